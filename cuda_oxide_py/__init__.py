@@ -1,0 +1,1 @@
+"""One GPU host runtime for SIMT and Tile kernels."""

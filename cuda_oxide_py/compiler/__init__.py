@@ -1,0 +1,1 @@
+"""What the compilers know about a kernel: its parameters, reads and writes. Private."""

@@ -1,0 +1,51 @@
+"""Compiled code on disk, shared between processes.
+
+A file is a version tag, the SHA-256 of its payload, and the payload. It appears by rename, so
+nobody reads half of one, and a file that is damaged anyway reads as missing.
+"""
+
+import contextlib
+import hashlib
+import os
+import tempfile
+from collections.abc import Callable
+from importlib.resources.abc import Traversable
+from pathlib import Path
+
+_TAG = b"cuda-oxide-py 1\n"
+
+
+def directory() -> Path:
+    """Where compiled kernels are kept between runs."""
+    home = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+    return Path(os.environ.get("CUDA_OXIDE_CACHE_DIR") or Path(home, "cuda-oxide-py"))
+
+
+def read(file: Traversable) -> bytes | None:
+    """The payload of a file that `write` made, or None if it is missing or damaged."""
+    try:
+        content = file.read_bytes()
+    except OSError:
+        return None
+    payload = content[len(_TAG) + 32 :]
+    return payload if content.startswith(_TAG + hashlib.sha256(payload).digest()) else None
+
+
+def write(file: Path, payload: bytes) -> None:
+    """Store `payload`, replacing the file in one step."""
+    file.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=file.parent) as scratch:
+        draft = Path(scratch, file.name)
+        draft.write_bytes(_TAG + hashlib.sha256(payload).digest() + payload)
+        draft.replace(file)
+
+
+def cached(name: str, build: Callable[[], bytes]) -> bytes:
+    """The payload kept under `name`, built first if need be. `name` must cover every input."""
+    file = directory() / name
+    payload = read(file)
+    if payload is None:
+        payload = build()
+        with contextlib.suppress(OSError):  # a read-only home only costs time
+            write(file, payload)
+    return payload

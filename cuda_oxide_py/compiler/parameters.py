@@ -1,0 +1,87 @@
+"""One parameter of a SIMT kernel, as the compiler sees it."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+
+class Form(IntEnum):
+    """How a parameter travels."""
+
+    VALUE = 0
+    POINTER = 1
+    REFERENCE = 2  # compiles, but a host cannot pass one
+    SPAN = 3  # ox::Span<T>: pointer and length, 8 bytes each
+    ROWS = 4  # ox::Rows<T>: pointer, rows, width and pitch in elements, 8 bytes each
+    UNKNOWN = 5  # no source: only the size is known
+
+
+class Kind(IntEnum):
+    """What a value is, or what a pointer, span or rows points to."""
+
+    STRUCT = 0  # vector types too; size 0 means an incomplete type
+    POINTER = 1
+    VOID = 2
+    BOOL = 3
+    CHAR = 4
+    INT = 5
+    UINT = 6
+    FLOAT = 7
+    HALF = 8
+    BFLOAT16 = 9
+    FP8_E4M3 = 10
+    FP8_E5M2 = 11
+    COMPLEX = 12  # CuPy's complex<T>, thrust's and cuda::std's
+
+
+_INTEGERS = {1: "char", 2: "short", 4: "int", 8: "long long", 16: "__int128"}
+_NAMES = {
+    Kind.POINTER: "T*",
+    Kind.VOID: "void",
+    Kind.BOOL: "bool",
+    Kind.CHAR: "char",
+    Kind.HALF: "__half",
+    Kind.BFLOAT16: "__nv_bfloat16",
+    Kind.FP8_E4M3: "__nv_fp8_e4m3",
+    Kind.FP8_E5M2: "__nv_fp8_e5m2",
+}
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """A parameter's form; the other fields describe the element when it has one."""
+
+    form: Form
+    kind: Kind
+    size: int
+    align: int
+    const: bool = False
+
+    @property
+    def nbytes(self) -> int:
+        """The bytes that the parameter takes in a launch."""
+        if self.form in (Form.VALUE, Form.UNKNOWN):
+            return self.size
+        return {Form.SPAN: 16, Form.ROWS: 32}.get(self.form, 8)
+
+    @property
+    def element(self) -> str:
+        """The C spelling of the value or the pointee."""
+        if self.kind == Kind.INT:
+            return "signed char" if self.size == 1 else _INTEGERS[self.size]
+        if self.kind == Kind.UINT:
+            return f"unsigned {_INTEGERS[self.size]}"
+        if self.kind == Kind.FLOAT:
+            return "float" if self.size == 4 else "double"
+        if self.kind == Kind.COMPLEX:
+            return "complex<float>" if self.size == 8 else "complex<double>"
+        return _NAMES.get(self.kind, f"struct[{self.size} bytes]")
+
+    def __str__(self) -> str:
+        if self.form == Form.UNKNOWN:
+            return f"{self.size} bytes"
+        if self.form == Form.VALUE:
+            return self.element
+        element = f"const {self.element}" if self.const else self.element
+        if self.form in (Form.SPAN, Form.ROWS):
+            return f"ox::{self.form.name.title()}<{element}>"
+        return element + ("*" if self.form == Form.POINTER else "&")

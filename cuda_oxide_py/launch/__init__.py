@@ -1,0 +1,1 @@
+"""Kernels of both kinds, their arguments and their launch checks. Private."""

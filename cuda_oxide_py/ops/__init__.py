@@ -1,0 +1,1 @@
+"""Lazy operations, futures, scheduling policies and graphs. Private."""

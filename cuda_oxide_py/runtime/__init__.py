@@ -1,0 +1,1 @@
+"""Streams, submissions, use records and the release of memory. Private."""

@@ -1,0 +1,1 @@
+"""Views of memory: ours, pinned and foreign. Private."""

@@ -1,0 +1,1 @@
+"""Tracing, notebooks, the pytest plugin and the command line. Private."""
