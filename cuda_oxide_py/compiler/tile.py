@@ -1,0 +1,361 @@
+"""From a `@ct.kernel` to a cubin or to plain IR: the one module that imports cuTile's internals.
+
+    TileSource --flatten(args)--> Layout --specialise(specs)--> TileProgram --> .cubin(arch)
+                                                                            --> .body
+
+Specialising runs only cuTile's front end, so it needs neither a GPU nor the Tile compiler.
+"""
+
+import contextlib
+import dataclasses
+import hashlib
+import io
+import os
+import re
+from collections.abc import Iterator, Sequence
+from enum import Enum
+from importlib.resources.abc import Traversable
+from pathlib import Path
+from typing import Any
+
+import cuda.tile as ct
+import numpy as np
+from cuda.tile import _cext, _compile, _datatype, compilation
+from cuda.tile._bytecode.version import BytecodeVersion
+from cuda.tile._exception import TileCompilerError
+from cuda.tile._ir.ir import MemoryEffect
+from cuda.tile._ir.type import TileTy, TokenTy
+
+from .. import dtypes
+from ..errors import ArgumentError, CompileError
+from . import cache
+from .parameters import Form, Kind, Parameter
+from .tile_ir import Block, Op, Value, written_pointers
+from .tile_specs import ArraySpec, ConstantSpec, Layout, Leaf, Nest, ScalarSpec, Spec
+
+_ELEMENTS: dict[np.dtype[Any], tuple[Any, Kind]] = {
+    dtypes.bool_: (ct.bool_, Kind.BOOL),
+    **{np.dtype(f"int{n}"): (getattr(ct, f"int{n}"), Kind.INT) for n in (8, 16, 32, 64)},
+    **{np.dtype(f"uint{n}"): (getattr(ct, f"uint{n}"), Kind.UINT) for n in (8, 16, 32, 64)},
+    dtypes.float16: (ct.float16, Kind.HALF),
+    dtypes.float32: (ct.float32, Kind.FLOAT),
+    dtypes.float64: (ct.float64, Kind.FLOAT),
+    dtypes.bf16: (ct.bfloat16, Kind.BFLOAT16),
+    dtypes.tf32: (ct.tfloat32, Kind.FLOAT),
+    dtypes.f8e4m3fn: (ct.float8_e4m3fn, Kind.FP8_E4M3),
+    dtypes.f8e5m2: (ct.float8_e5m2, Kind.FP8_E5M2),
+    dtypes.f8e8m0fnu: (ct.float8_e8m0fnu, Kind.STRUCT),
+    dtypes.f8e5m3fnu: (ct.float8_e5m3fnu, Kind.STRUCT),
+}
+_ARRAY_PROTOCOLS = ("__cuda_oxide_use__", "__dlpack__", "__cuda_array_interface__")
+_PACKAGE = __name__.partition(".")[0]
+_MAX_SPECIALISED_RANK = 5  # what TMA can address; above it cuTile assumes nothing about an axis
+
+
+def is_constant_value(value: object) -> bool:
+    """Whether `value` can be compiled in: a Python number, None, a string, an enum or a dtype."""
+    if isinstance(value, np.dtype):
+        return value in _ELEMENTS
+    return _cext.classify_constant(value) is not None
+
+
+class TileSource:
+    """A `@ct.kernel`, and what its annotations say about a call."""
+
+    is_constant_value = staticmethod(is_constant_value)
+
+    def __init__(self, kernel: Any) -> None:
+        if not isinstance(kernel, ct.kernel):
+            raise ArgumentError(
+                f"a Tile kernel is a function decorated with @ct.kernel; got {kernel!r}"
+            )
+        function = kernel._annotated_function
+        self.kernel = kernel
+        self.name: str = function.pyfunc.__name__
+        self.parameter_names: tuple[str, ...] = tuple(function.pysig.parameters)
+        self._annotations = function.parameter_annotations
+        self.flat_layout: Layout | None = None
+        if all(annotation.KIND == "leaf" for annotation in self._annotations):
+            self.flat_layout, _ = self.flatten([None] * len(self._annotations))
+
+    def flatten(self, args: Sequence[object]) -> tuple[Layout, tuple[object, ...]]:
+        """Open the tuples and dataclasses in `args`, depth first. Raises `ArgumentError`."""
+        names = self.parameter_names
+        if len(args) != len(names):
+            raise ArgumentError(
+                f"{self.name}({', '.join(names)}) takes {len(names)} arguments; got {len(args)}"
+            )
+        leaves: list[Leaf] = []
+        values: list[object] = []
+
+        def visit(name: str, annotation: Any, value: Any) -> int | Nest:
+            where, given = f"{self.name}: parameter {name}", type(value).__name__
+            if type(value) is tuple:
+                if annotation.KIND != "heterogeneous_tuple":
+                    inner = [getattr(annotation, "each", annotation)] * len(value)
+                elif len(inner := annotation.items) != len(value):
+                    raise ArgumentError(
+                        f"{where} needs a tuple of {len(inner)} items; got {len(value)}"
+                    )
+                paths = [f"{name}[{index}]" for index in range(len(value))]
+                return Nest(tuple, tuple(map(visit, paths, inner, value)))
+            if annotation.KIND != "leaf":
+                raise ArgumentError(f"{where} is annotated as a tuple; got a {given}")
+            if isinstance(value, list | tuple) and not _is_array(value):
+                raise ArgumentError(f"{where} cannot be a {given}; pass a plain tuple")
+            if dataclasses.is_dataclass(type(value)) and not _is_array(value):
+                if not value.__dataclass_params__.frozen:
+                    raise ArgumentError(f"{where} needs a frozen dataclass; {given} is not frozen")
+                fields = [field.name for field in dataclasses.fields(value)]
+                items = (visit(f"{name}.{f}", annotation, getattr(value, f)) for f in fields)
+                return Nest(type(value), tuple(items))
+            leaves.append(_leaf(name, annotation))
+            values.append(value)
+            return len(leaves) - 1
+
+        arguments = tuple(map(visit, names, self._annotations, args))
+        return Layout(tuple(leaves), arguments), tuple(values)
+
+    def specialise(self, layout: Layout, specs: Sequence[Spec]) -> "TileProgram":
+        """Type-check the kernel for one spec per leaf. Raises `CompileError` or `ArgumentError`."""
+        return TileProgram(self, layout, tuple(specs))
+
+
+class TileProgram:
+    """One specialisation of a kernel.
+
+    `parameters` is its flat ABI: for an array a pointer, every length and every stride in
+    elements, even those compiled in; for a scalar its value; for a constant nothing.
+    """
+
+    def __init__(self, source: TileSource, layout: Layout, specs: tuple[Spec, ...]) -> None:
+        self.name = source.name
+        self.symbol = "tile_" + re.sub(r"\W", "_", source.name, flags=re.ASCII)
+        self.layout = layout
+        self.specs = specs
+        self._kernel = source.kernel
+        with self._reporting():
+            self._signature = _signature(layout, specs, self.symbol)
+            final_ir, self.digest = self._trace()
+        self.body = _lower(final_ir, {})
+
+        written = written_pointers(self.body)
+        parameters: list[Parameter] = []
+        writes: list[bool] = []
+        for leaf, spec in zip(layout.leaves, specs, strict=True):
+            is_array = isinstance(spec, ArraySpec)
+            writes.append(is_array and self.body.parameters[len(parameters)] in written)
+            parameters += _parameters(leaf, spec, writes[-1])
+        self.parameters = tuple(parameters)
+        self.writes = tuple(writes)
+
+    def cubin(self, arch: str, shipped: Traversable | None = None) -> bytes:
+        """The code for `arch`, such as "sm_90": from `shipped`, the disk cache, or the compiler."""
+        name = self._file_name(arch)
+        found = None if shipped is None else cache.read(shipped / name)
+        return found or cache.cached(name, lambda: self._export(arch))
+
+    def ship(self, arch: str, folder: Path) -> Path:
+        """Compile into `folder`, for `cubin` to find on a machine that has no Tile compiler."""
+        file = folder / self._file_name(arch)
+        cache.write(file, self.cubin(arch))
+        return file
+
+    def _file_name(self, arch: str) -> str:
+        if not re.fullmatch(r"sm_\d+", arch):
+            raise ArgumentError(f'an architecture is written like "sm_90"; got {arch!r}')
+        return f"{self.symbol[:100]}-{self.digest}-{arch}.bin"
+
+    def _trace(self) -> tuple[Any, str]:
+        # With a fixed version, no target and no debug information, the bytecode depends only on
+        # what the kernel means.
+        options = self._kernel._compiler_options
+        result = _compile.compile_tile(
+            self._kernel._annotated_function,
+            [self._signature],
+            compiler_options=options,
+            bytecode_version=BytecodeVersion.V_13_5,
+            return_final_ir=True,
+            return_bytecode=True,
+            return_cubin=False,
+            debug_info="none",
+        )
+        digest = hashlib.sha256(result.bytecode + repr(options).encode())
+        return result.final_ir[0], digest.hexdigest()[:32]
+
+    def _export(self, arch: str) -> bytes:
+        try:
+            compiler = _compile._find_compiler_bin()
+        except FileNotFoundError:
+            raise CompileError(
+                f"{self.name} has no compiled code for {arch} and these arguments, and the Tile "
+                'compiler is missing. Install the `tile` extra: pip install "cuda-oxide-py[tile]"'
+            ) from None
+        advice = ""
+        if compiler.pass_cuda_home_var and "CUDA_HOME" in os.environ:
+            advice = (
+                f"\n{compiler.path} fails when CUDA_HOME names a toolkit of another version. "
+                "Unset CUDA_HOME, or install the `tile` extra, which ignores it."
+            )
+        output = io.BytesIO()
+        with self._reporting(advice):
+            compilation.export_kernel(
+                self._kernel, [self._signature], output, gpu_code=arch, output_format="cubin"
+            )
+            # Exporting reads the Python again, and other code must never be cached as this one.
+            if self._trace()[1] != self.digest:
+                raise CompileError(f"{self.name}: a value that it captures changed as it compiled")
+        return output.getvalue()
+
+    @contextlib.contextmanager
+    def _reporting(self, compiler_advice: str = "") -> Iterator[None]:
+        try:
+            yield
+        except TileCompilerError as error:
+            where = "" if error.loc.is_unknown() else f" at {error.loc}"
+            raise CompileError(
+                f"{self.name} did not compile{where}: {error.message}{compiler_advice}"
+            ) from error
+        except (ct.TileError, OSError) as error:  # OSError: the function has no source file
+            raise CompileError(f"{self.name} did not compile: {error}") from error
+        except (TypeError, ValueError) as error:  # a spec contradicts its annotation
+            raise ArgumentError(f"{self.name}: {error}") from None
+
+
+def _is_array(value: object) -> bool:
+    # The class is asked first, because reading an instance's interface can be an export.
+    return type(value).__module__.partition(".")[0] == _PACKAGE or any(
+        hasattr(type(value), name) or name in getattr(value, "__dict__", ())
+        for name in _ARRAY_PROTOCOLS
+    )
+
+
+def _leaf(name: str, annotation: Any) -> Leaf:
+    array = annotation.array or ct.ArrayAnnotation()
+    return Leaf(
+        name,
+        annotation.constant,
+        np.dtype(annotation.scalar.dtype.name) if annotation.scalar else None,
+        array.index_dtype == ct.int64,
+        array.static_shape_dims,
+        array.static_stride_dims,
+    )
+
+
+def _signature(layout: Layout, specs: tuple[Spec, ...], symbol: str) -> Any:
+    def constraint(item: int | Nest) -> Any:
+        if isinstance(item, Nest):
+            items = [constraint(inner) for inner in item.items]
+            if item.container is tuple:
+                return compilation.TupleConstraint(items)
+            return compilation.DataclassConstraint(item.container, items)
+        leaf, spec = layout.leaves[item], specs[item]
+        if isinstance(spec, ConstantSpec):
+            return compilation.ConstantConstraint(_constant(leaf, spec.value))
+        if isinstance(spec, ScalarSpec):
+            return compilation.ScalarConstraint(_element(leaf, spec.dtype))
+        return _array_constraint(item, leaf, spec)
+
+    # Later conventions only admit more kinds of parameter; arrays and scalars travel alike in all.
+    convention = compilation.CallingConvention.cutile_python_v3()
+    return compilation.KernelSignature(list(map(constraint, layout.arguments)), convention, symbol)
+
+
+def _element(leaf: Leaf, dtype: np.dtype[Any]) -> Any:
+    if dtype not in _ELEMENTS:
+        advice = "; reinterpret it as uint8 and use ct.unpack_from_bytes in the kernel"
+        raise ArgumentError(
+            f"parameter {leaf.name} has element type {dtypes.name(dtype)}, which Tile kernels "
+            f"do not take{advice if dtype == dtypes.f4e2m1fnx2 else ''}"
+        )
+    return _ELEMENTS[dtype][0]
+
+
+def _constant(leaf: Leaf, value: Any) -> Any:
+    if isinstance(value, np.dtype):
+        return _element(leaf, value)
+    kind, kinds = _cext.classify_constant(value), _cext.ConstantKind
+    if kind is None:
+        raise ArgumentError(
+            f"parameter {leaf.name} is a constant, so it needs a Python number, None, a string, "
+            f"an enum or a dtype; got a {type(value).__name__}"
+        )
+    plain = {
+        kinds.Int: int,
+        kinds.Float: float,
+        kinds.ForeignDType: _cext.foreign_dtype_object_to_native,
+    }
+    return plain[kind](value) if kind in plain else value
+
+
+def _array_constraint(index: int, leaf: Leaf, spec: ArraySpec) -> Any:
+    def per_axis(flags: tuple[bool, ...], known: int, unknown: int | None) -> list[int | None]:
+        return [known if flag and spec.ndim <= _MAX_SPECIALISED_RANK else unknown for flag in flags]
+
+    element = _element(leaf, spec.dtype)
+    return compilation.ArrayConstraint(
+        element,
+        spec.ndim,
+        index_dtype=ct.int64 if leaf.wide else ct.int32,
+        base_addr_divisible_by=16 if spec.aligned else 1,
+        shape_constant=spec.static_shape,
+        shape_divisible_by=per_axis(spec.divisible_shape, 16, 1),
+        stride_constant=spec.static_strides or per_axis(spec.unit_stride, 1, None),
+        stride_divisible_by=per_axis(spec.aligned_stride, 16 // spec.dtype.itemsize, 1),
+        stride_lower_bound_incl=0,
+        may_alias_internally=not spec.disjoint,
+        # A group per pair, because overlap is not transitive.
+        alias_groups=[f"{min(index, other)}_{max(index, other)}" for other in spec.aliases],
+    )
+
+
+def _parameters(leaf: Leaf, spec: Spec, written: bool) -> list[Parameter]:
+    if isinstance(spec, ConstantSpec):
+        return []
+    kind, size = _ELEMENTS[spec.dtype][1], spec.dtype.itemsize
+    if isinstance(spec, ScalarSpec):
+        return [Parameter(Form.VALUE, kind, size, size)]
+    width = 8 if leaf.wide else 4
+    extents = [Parameter(Form.VALUE, Kind.INT, width, width)] * (2 * spec.ndim)
+    return [Parameter(Form.POINTER, kind, size, size, const=not written), *extents]
+
+
+def _lower(block: Any, known: dict[str, Value]) -> Block:
+    def value(variable: Any) -> Value:
+        tile = variable.get_type()
+        element, shape = "address", ()
+        if isinstance(tile, TileTy):
+            shape = tuple(tile.shape)
+            if _datatype.is_numeric(tile.dtype):
+                element = tile.dtype.name
+        return known.setdefault(variable.name, Value(len(known), element, shape))
+
+    def values(variables: Sequence[Any]) -> tuple[Value, ...]:
+        return tuple(value(v) for v in variables if not isinstance(v.get_type(), TokenTy))
+
+    parameters = values(block.params)
+    ops = []
+    for op in block:
+        results = values(op.result_vars)
+        if op.op in ("make_token", "join_tokens", "make_dummy") and not results:
+            continue
+        attributes = dict(op.attributes)
+        if op.op in ("make_partition_view", "make_strided_view", "make_gather_scatter_view"):
+            attributes |= vars(op.result_var.get_type())
+        operands = {
+            name: values(operand) if isinstance(operand, tuple) else operand and value(operand)
+            for name, operand in op.operands.items()
+            if name != "token"
+        }
+        ops.append(
+            Op(
+                op.op,
+                results,
+                operands,
+                {key: it.name if isinstance(it, Enum) else it for key, it in attributes.items()},
+                tuple(_lower(inner, known) for inner in op.nested_blocks),
+                op.memory_effect == MemoryEffect.STORE,
+                f"{op.loc.filename}:{op.loc.line}",
+            )
+        )
+    return Block(parameters, tuple(ops))
