@@ -1,0 +1,86 @@
+"""A Tile program as a simulated function: from argument bytes to a run of every block."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ....compiler.tile_specs import ArraySpec, ConstantSpec, Leaf
+from ....errors import CompileError
+from ...code import Geometry
+from ..arena import arena, as_bytes
+from ..function import Fault, SimFunction
+from .elements import Unsupported, holder
+from .memory import Launch, base_pointer
+from .translate import translate
+
+if TYPE_CHECKING:
+    from ....compiler.tile import TileProgram
+
+
+def load_program(program: "TileProgram") -> SimFunction:
+    """Decode `program` once. Raises `CompileError`, naming what the simulator cannot run."""
+    try:
+        return _TileFunction(program)
+    except Unsupported as error:
+        raise CompileError(f"{program.name}: the simulator cannot run {error}") from None
+
+
+class _TileFunction(SimFunction):
+    def __init__(self, program: "TileProgram") -> None:
+        self._run_block = translate(program.body)
+        self._passed = [
+            (leaf, spec, holder(spec.dtype))
+            for leaf, spec in zip(program.layout.leaves, program.specs, strict=True)
+            if not isinstance(spec, ConstantSpec)
+        ]
+        super().__init__(program.name, program.parameters)
+
+    def run(self, geometry: Geometry, arguments: Sequence[bytes]) -> None:
+        launch = Launch(geometry.grid)
+        values = self._decode(iter(arguments), launch)
+        with np.errstate(all="ignore"):  # a device wraps and overflows in silence
+            for z, y, x in itertools.product(*map(range, reversed(geometry.grid))):
+                launch.block = (x, y, z)
+                try:
+                    self._run_block(launch, *values)
+                except Fault as fault:
+                    raise Fault(f"{self.name}, block {launch.block}: {fault}") from None
+
+    def _decode(self, arguments: Iterator[bytes], launch: Launch) -> list[Any]:
+        values: list[Any] = []
+        for leaf, spec, dtype in self._passed:
+            if not isinstance(spec, ArraySpec):
+                values.append(np.frombuffer(next(arguments), dtype, 1)[0])
+                continue
+            address = int.from_bytes(next(arguments), "little")
+            index = np.dtype(np.int64 if leaf.wide else np.int32)
+            extents = [np.frombuffer(next(arguments), index, 1)[0] for _ in range(2 * spec.ndim)]
+            nbytes = self._checked_size(leaf, spec, address, [int(n) for n in extents])
+            values += base_pointer(len(launch.arrays)), *extents
+            launch.arrays.append((leaf.name, as_bytes(address, nbytes).view(dtype)))
+        return values
+
+    def _checked_size(self, leaf: Leaf, spec: ArraySpec, address: int, extents: list[int]) -> int:
+        """The bytes from an array's first element to its last, once they are known to be valid."""
+        shape, strides, size = extents[: spec.ndim], extents[spec.ndim :], spec.dtype.itemsize
+        if 0 in shape:
+            return 0
+        # Real code reads the wrong bytes when it gets an array that it was not compiled for.
+        fits = min(extents, default=0) >= 0 and not (spec.aligned and address % 16)
+        last = 0
+        for axis, (length, stride) in enumerate(zip(shape, strides, strict=True)):
+            last += (length - 1) * stride
+            fits &= spec.static_shape[axis] in (None, length)
+            fits &= not (spec.divisible_shape[axis] and length % 16)
+            if length > 1:
+                fits &= not (spec.unit_stride[axis] and stride != 1)
+                fits &= not (spec.aligned_stride[axis] and stride * size % 16)
+        try:
+            if not fits:
+                raise Fault(f"{address:#x}, shape {shape} and strides {strides} do not fit {spec}")
+            arena().check(address, (last + 1) * size)
+        except Fault as fault:
+            raise Fault(f"{self.name}, array {leaf.name}: {fault}") from None
+        return (last + 1) * size
