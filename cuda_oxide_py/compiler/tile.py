@@ -53,7 +53,7 @@ _MAX_SPECIALISED_RANK = 5  # what TMA can address; above it cuTile assumes nothi
 
 
 def is_constant_value(value: object) -> bool:
-    """Whether `value` can be compiled in: a Python number, None, a string, an enum or a dtype."""
+    """Whether a `ct.Constant` takes `value`: a Python number, None, string, enum or dtype."""
     if isinstance(value, np.dtype):
         return value in _ELEMENTS
     return _cext.classify_constant(value) is not None

@@ -48,7 +48,7 @@ class ArraySpec:
     unit_stride: tuple[bool, ...]
     aligned_stride: tuple[bool, ...]  # the stride in bytes divides by 16
     divisible_shape: tuple[bool, ...]  # the length divides by 16
-    static_shape: tuple[int | None, ...]
+    static_shape: tuple[int | None, ...]  # annotated lengths, and any other that is to be fixed
     aliases: tuple[int, ...] = ()  # the other leaves that it overlaps
     static_strides: tuple[int | None, ...] = ()  # in elements; only for `static_stride_axes`
 
