@@ -122,6 +122,10 @@ def _astype(op: Op) -> Function:
     return lambda x: narrow(widen(x, source).clip(-limit, limit), target, mode)
 
 
+def _where(condition: Any, x: Any, y: Any) -> Any:
+    return np.where(condition, x, y)[()]
+
+
 def _bitcast(op: Op) -> Function:
     if op.operands["x"].is_address or op.results[0].is_address:
         raise Unsupported("a cast between a pointer and a number")
@@ -137,7 +141,7 @@ BUILDERS: dict[str, Callable[[Op], Function]] = {
     "raw_fpowi": _elementwise,
     "unaryop": _elementwise,
     "fma": _elementwise,
-    "raw_where": lambda op: lambda condition, x, y: np.where(condition, x, y)[()],
+    "raw_where": lambda op: _where,
     "tile_astype": _astype,
     "tile_bitcast": _bitcast,
     "pointer_offset": lambda op: lambda pointer, offset: pointer + offset.astype(np.int64),

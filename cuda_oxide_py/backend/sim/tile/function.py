@@ -55,10 +55,13 @@ class _TileFunction(SimFunction):
                 values.append(np.frombuffer(next(arguments), dtype, 1)[0])
                 continue
             address = int.from_bytes(next(arguments), "little")
-            index = np.dtype(np.int64 if leaf.wide else np.int32)
-            extents = [np.frombuffer(next(arguments), index, 1)[0] for _ in range(2 * spec.ndim)]
-            nbytes = self._checked_size(leaf, spec, address, [int(n) for n in extents])
-            values += base_pointer(len(launch.arrays)), *extents
+            extents = [
+                int.from_bytes(next(arguments)[: 8 if leaf.wide else 4], "little", signed=True)
+                for _ in range(2 * spec.ndim)
+            ]
+            nbytes = self._checked_size(leaf, spec, address, extents)
+            values.append(base_pointer(len(launch.arrays)))
+            values += map(np.int64 if leaf.wide else np.int32, extents)
             launch.arrays.append((leaf.name, as_bytes(address, nbytes).view(dtype)))
         return values
 

@@ -98,7 +98,7 @@ def _window(launch: Launch, op: Op, view: _View, index: Sequence[Any]) -> tuple[
     """An array, the part of it that a tile covers, and the matching part of the tile."""
     in_array: list[Any] = []
     in_tile: list[Any] = []
-    last, empty, promised = view.pointer, False, op.attributes.get("inbounds")
+    last, promised = view.pointer, op.attributes.get("inbounds")
     for axis, (length, size) in enumerate(zip(view.shape, view.tile_shape, strict=True)):
         if axis == view.sparse_axis:
             [lanes] = np.nonzero((index[axis] >= 0) & (index[axis] < length))
@@ -108,15 +108,19 @@ def _window(launch: Launch, op: Op, view: _View, index: Sequence[Any]) -> tuple[
         else:
             start = int(index[axis]) * view.steps[axis]
             low = max(start, 0)
-            covered = max(min(start + size, length) - low, 0)
+            covered = min(start + size, length) - low
+            if covered <= 0:  # cuTile clips a tile at the edge, but leaves this undefined
+                raise Fault(
+                    f"a tile is out of bounds: it starts at {start} on axis {axis}, whose length "
+                    f"is {length}, at {op.location}"
+                )
             in_array.append(slice(low, low + covered))
             in_tile.append(slice(low - start, low - start + covered))
         if covered < size and promised and promised[axis]:
             raise Fault(f"an unchecked tile is out of bounds on axis {axis}, at {op.location}")
-        empty |= covered == 0
         last += (length - 1) * view.strides[axis]
-    if empty:
-        return None, None, None
+    if 0 in view.shape:
+        raise Fault(f"a tile is out of bounds for an empty array, at {op.location}")
     memory, base = launch.locate(op, view.pointer, last)
     size = memory.itemsize
     strides = [stride * size for stride in view.strides]
@@ -133,8 +137,7 @@ def _load(op: Op) -> Function:
             blanks[view.padding] = constant(_PADDING[view.padding], result)
         tile = np.array(blanks[view.padding], order="C")
         array, in_array, in_tile = _window(launch, op, view, index)
-        if array is not None:
-            tile[in_tile] = array[in_array]
+        tile[in_tile] = array[in_array]
         return tile[()]
 
     return load
@@ -145,8 +148,7 @@ def _store(op: Op) -> Function:
 
     def store(launch: Launch, view: _View, index: Sequence[Any], tile: Any) -> None:
         array, in_array, in_tile = _window(launch, op, view, index)
-        if array is not None:
-            array[in_array] = update(array[in_array], tile[in_tile])
+        array[in_array] = update(array[in_array], tile[in_tile])
 
     return store
 
