@@ -1,0 +1,97 @@
+"""Reads kernels and variables out of g++'s assembly, and redirects its shared memory.
+
+`__shared__` is compiled as `thread_local`, which gives each variable an offset in one segment and
+makes every use ask a function for the segment's address. That function is replaced by one that
+answers for the current block. An `extern __shared__` array is then an undefined thread-local
+symbol, and gets defined at the offset of the block's dynamic shared memory.
+"""
+
+import re
+from typing import TypedDict
+
+from ....errors import CompileError
+from ..function import DEFAULT_SHARED
+
+DYNAMIC_OFFSET = 4 << 20  # DYNAMIC_AT - STATIC_AT in runtime.cpp
+
+_SYMBOL = r"[^\W\d][\w.$]*"
+_DEFINITION = re.compile(rf"^\t\.type\t({_SYMBOL}), @(function|object)\n", re.MULTILINE)
+
+
+class Kernel(TypedDict):
+    max_threads: int
+    cluster: list[int]  # starts with 0 if the kernel requires none
+    shared: int
+
+
+class Contents(TypedDict):
+    """What a module holds, by symbol."""
+
+    kernels: dict[str, Kernel]
+    variables: dict[str, int]  # with their sizes
+    entries: dict[str, list[str]]  # by label: the kernel, its caller and its probe
+    exported: list[str]  # in the order of the table `__ox_addresses`
+
+
+def rewrite(assembly: str) -> tuple[str, Contents]:
+    """The assembly to link, and what is in it."""
+    pieces = _DEFINITION.split(assembly)
+    bodies = {
+        symbol: body.partition(f"\t.size\t{symbol}, .-")[0] if kind == "function" else _data(body)
+        for symbol, kind, body in zip(pieces[1::3], pieces[2::3], pieces[3::3], strict=True)
+    }
+    sizes = {name: int(n) for name, n in re.findall(rf"\t\.size\t({_SYMBOL}), (\d+)", assembly)}
+    thread_local = set(re.findall(rf"({_SYMBOL})@(?:tlsgd|tlsld|dtpoff)", assembly))
+    # Guards of constructors are thread-local too. Poisoned, they keep constructors from running.
+    static = {s for s in thread_local & sizes.keys() if not s.startswith(("_ZGV", "__tls_guard"))}
+    uses = {symbol: set(re.findall(_SYMBOL, body)) for symbol, body in bodies.items()}
+    public = set(re.findall(rf"\t\.(?:globl|weak)\t({_SYMBOL})", assembly))
+    variables = {s: n for s, n in sizes.items() if s in public - thread_local}
+
+    for initializer in [symbol for symbol in bodies if symbol.startswith("_GLOBAL__sub_I")]:
+        for variable in sorted(_reachable(initializer, uses) & sizes.keys() - thread_local):
+            raise CompileError(f"the device variable {variable} needs a constant initializer")
+
+    kernels: dict[str, Kernel] = {}
+    for symbol, body in bodies.items():
+        if note := re.search(r"# __ox_kernel (\d+) (\d+) (\d+) (\d+)", body):
+            threads, *cluster = map(int, note.groups())
+            shared = sum(sizes[variable] for variable in _reachable(symbol, uses) & static)
+            if shared > DEFAULT_SHARED:
+                raise CompileError(
+                    f"kernel {symbol} uses too much static shared memory: "
+                    f"{shared} bytes, and the limit is {DEFAULT_SHARED}"
+                )
+            kernels[symbol] = Kernel(max_threads=min(threads, 1024), cluster=cluster, shared=shared)
+
+    entries = {
+        symbol.removeprefix("__ox_entry_"): re.findall(rf"\.quad\t({_SYMBOL})", body)
+        for symbol, body in bodies.items()
+        if symbol.startswith("__ox_entry_")
+    }
+    exported = sorted({*kernels, *variables, *(entry[1] for entry in entries.values())})
+    lines = [
+        assembly.replace("__tls_get_addr", "__ox_shared_address").replace(".init_array", ".data"),
+        '.section .tdata,"awT",@progbits',  # comes first in the segment
+        "__ox_shared: .byte 0",
+        *(f".set {s}, __ox_shared + {DYNAMIC_OFFSET}" for s in sorted(thread_local - sizes.keys())),
+        ".data\n.balign 8\n.globl __ox_addresses\n__ox_addresses:",
+        *(f".quad {symbol}" for symbol in exported),
+        ".quad 0\n",
+    ]
+    contents = Contents(kernels=kernels, variables=variables, entries=entries, exported=exported)
+    return "\n".join(lines), contents
+
+
+def _data(body: str) -> str:
+    """The pointers in a variable's initial value."""
+    return "".join(re.findall(r"\t\.quad\t.*\n", body))
+
+
+def _reachable(root: str, uses: dict[str, set[str]]) -> set[str]:
+    found, pending = {root}, [root]
+    while pending:
+        new = uses.get(pending.pop(), set()) - found
+        found |= new
+        pending += new
+    return found

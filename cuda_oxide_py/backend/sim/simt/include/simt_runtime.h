@@ -1,0 +1,38 @@
+// What a simulated kernel may ask of runtime.cpp, which includes this file too.
+#pragma once
+
+struct uint3 { unsigned x, y, z; };
+struct dim3 {
+    unsigned x, y, z;
+    constexpr dim3(unsigned x = 1, unsigned y = 1, unsigned z = 1) : x(x), y(y), z(z) {}
+    constexpr dim3(uint3 __v) : x(__v.x), y(__v.y), z(__v.z) {}
+    constexpr operator uint3() const { return uint3{x, y, z}; }
+};
+
+// What a lane learns when its warp meets.
+struct __ox_meeting {
+    unsigned long long __value;  // the source lane's
+    unsigned __nonzero;          // the lanes whose value was not 0
+    unsigned __lanes;            // the lanes that took part
+};
+
+extern "C" {
+[[noreturn]] void __ox_fault(const char*, ...);
+int __ox_printf(const char*, ...);
+void __ox_yield();
+long long __ox_clock();
+void __ox_check(const volatile void*, __SIZE_TYPE__, bool);
+bool __ox_compare_and_swap(void*, const void*, const void*, __SIZE_TYPE__);
+
+int __ox_sync_block(bool);  // counts the threads that passed true
+void __ox_sync_cluster();
+void __ox_sync_grid();
+bool __ox_is_cooperative();
+__ox_meeting __ox_meet(unsigned, unsigned long long, int);
+unsigned __ox_active_lanes();
+void* __ox_shared_of_rank(const void*, unsigned);
+
+// Small floating-point formats, given their exponent and fraction bits.
+unsigned __ox_narrow(double, int, int);
+float __ox_widen(unsigned, int, int);
+}

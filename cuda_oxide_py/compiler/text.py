@@ -1,0 +1,33 @@
+"""The user's C++ as text: made ready for a compiler, or for a search."""
+
+import re
+
+from ..errors import CompileError
+
+_NOT_CODE = re.compile(
+    r"""
+      //(?:\\\n|[^\n])*
+    | /\*.*?(?:\*/|\Z)
+    | \bR"(\w{0,16})\(.*?(?:\)\1"|\Z)
+    | "(?:\\.|[^"\\\n])*"?
+    | (?<![0-9a-fA-F])'(?:\\.|[^'\\\n])*'?
+    | ^[ \t]*\#(?:\\\n|/\*.*?(?:\*/|\Z)|[^\n])*
+    """,
+    re.DOTALL | re.MULTILINE | re.VERBOSE,
+)
+
+
+def located(code: str, filename: str) -> str:
+    """`code` with Unix line ends and no byte-order mark, reported as `filename` from line 1."""
+    code = code.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    if bad := re.search("[\0\ud800-\udfff]", code):
+        line = code.count("\n", 0, bad.start()) + 1
+        raise CompileError(f"{filename}({line}): source code cannot contain {bad[0]!r}")
+    # Compilers differ on the escapes that #line takes, and "??" starts a trigraph.
+    name = "".join(c if c.isprintable() and c not in '"\\?' else "_" for c in filename)
+    return f'#line 1 "{name}"\n{code}\n\n'
+
+
+def code_only(text: str) -> str:
+    """`text` with spaces for its comments, literals and directives, so that offsets still hold."""
+    return _NOT_CODE.sub(lambda match: " " * len(match[0]), text)
