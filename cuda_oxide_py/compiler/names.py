@@ -7,15 +7,16 @@ a guess before preprocessing, so whoever compiles a name from it must be ready f
 import ctypes
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from ..errors import CompileError
 from .text import code_only
 
 _LANDMARK = re.compile(r"\bnamespace\b([\w:\s]*)\{|[{};]|\b__global__\b")
 _NAME = re.compile(r"((?:\w+::)*\w+)\s*(?:<[^()]*>\s*)?$")
 _NOT_A_NAME = re.compile(r"__(?:attribute|launch_bounds|cluster_dims|maxnreg)__|noexcept|throw")
-_EXPRESSION = re.compile(r"(?!.*/[/*])[\w :<>,&*()\[\].+\-=!|/%~^]+", re.ASCII)
+_EXPRESSION = re.compile(r"(?!.*/[/*])[\w \t:<>,&*()\[\].+\-=!|/%~^?']+")
 
 
 class Call(NamedTuple):
@@ -84,6 +85,17 @@ def plain_kernels(text: str) -> list[str]:
     defined = [found for found in declarations(code_only(text)) if found.body is not None]
     counts = Counter(found.name for found in defined)
     return [found.name for found in defined if not found.template and counts[found.name] == 1]
+
+
+def check_settings(backend: str, name_expressions: Sequence[str]) -> None:
+    """Raise `CompileError` unless this backend exists and can look up these expressions."""
+    if backend not in ("nvrtc", "nvcc"):
+        raise CompileError(f"the backend is 'nvrtc' or 'nvcc', not {backend!r}")
+    if name_expressions and backend != "nvrtc":
+        raise CompileError("name expressions need backend='nvrtc'")
+    for name in name_expressions:
+        if not _EXPRESSION.fullmatch(name):
+            raise CompileError(f"{name!r} is not a name expression")
 
 
 def expression_for(name: str, known: list[str]) -> str | None:

@@ -39,7 +39,7 @@ template <> struct __ox_kind<__half> : __ox_number<8> {};
 template <> struct __ox_kind<__nv_bfloat16> : __ox_number<9> {};
 template <> struct __ox_kind<__nv_fp8_e4m3> : __ox_number<10> {};
 template <> struct __ox_kind<__nv_fp8_e5m2> : __ox_number<11> {};
-template <class __ox_T> __ox_T& __ox_instance();
+template <class __ox_T> __host__ __device__ __ox_T& __ox_instance();
 template <template <class> class __ox_C, class __ox_T>
 struct __ox_kind<__ox_C<__ox_T>, decltype(void(__ox_instance<__ox_C<__ox_T> >().imag()))>
     : __ox_number<__ox_kind<__ox_T>::__ox_value == 7 &&
@@ -86,8 +86,9 @@ template <class __ox_T> struct __ox_parameter<__ox_T&> : __ox_passed<__ox_T, 2> 
 
 // Integers, not a type per parameter: a mangled name abbreviates a type that it repeats.
 template <__ox_word...> struct __ox_words {};
-template <class... __ox_P>
+template <class... __ox_P> __host__ __device__
 __ox_words<__ox_parameter<__ox_P>::__ox_value...> __ox_describe(void (*)(__ox_P...));
-__ox_words<> __ox_describe(const volatile void*);  // a name expression may name a variable
+// A name expression may name a variable.
+__host__ __device__ __ox_words<> __ox_describe(const volatile void*);
 
 template <int, class> __global__ void __ox_probe() {}

@@ -70,6 +70,8 @@ def rewrite(assembly: str) -> tuple[str, Contents]:
         if symbol.startswith("__ox_entry_")
     }
     exported = sorted({*kernels, *variables, *(entry[1] for entry in entries.values())})
+    # The compiler adds no call to an empty block, so a jump to itself would never be noticed.
+    assembly = re.sub(r"(\.L\d+):\n\tjmp\t\1\n", r"\1:\n\tcall\t__ox_empty_loop@PLT\n", assembly)
     lines = [
         assembly.replace("__tls_get_addr", "__ox_shared_address").replace(".init_array", ".data"),
         '.section .tdata,"awT",@progbits',  # comes first in the segment

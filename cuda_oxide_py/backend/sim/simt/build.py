@@ -23,6 +23,7 @@ _FLAGS = (
     # Device code puns types and overflows integers, and a device does the plain thing.
     *("-fno-strict-aliasing", "-fwrapv", "-fno-math-errno", "-Wno-narrowing", "-Wno-psabi"),
     *("-Wno-builtin-declaration-mismatch", "-fno-diagnostics-show-caret"),
+    "-fno-ipa-reference-addressable",  # or shared memory that nobody writes would read as zero
     # A call before each access, and one in each basic block. runtime.cpp answers them.
     *("-fsanitize=kernel-address", "--param=asan-instrumentation-with-call-threshold=0"),
     *("--param=asan-stack=0", "--param=asan-globals=0", "-fsanitize-coverage=trace-pc"),

@@ -1,11 +1,12 @@
 """The simulator's SIMT modules and kernels."""
 
+import contextlib
 import ctypes
 import math
 from collections.abc import Sequence
 from typing import Any
 
-from ....compiler.names import expression_for
+from ....compiler.names import check_settings, expression_for
 from ....compiler.signature import decode
 from ....errors import CompileError
 from ...code import Geometry, Module, Source
@@ -21,16 +22,12 @@ def compile_module(source: Source, kernels: tuple[str, ...] = ()) -> Module:
 
     `kernels` are names that will be asked for. A wrong one raises only when it is.
     """
-    for name in source.name_expressions:
-        if expression_for(name, []) is None:
-            raise CompileError(f"{name!r} is not a name expression")
+    check_settings(source.backend, source.name_expressions)
     # Plain names are found in the text anyway.
     wanted = [expression_for(name, []) for name in kernels if not name.isidentifier()]
     if extra := [expression for expression in wanted if expression]:
-        try:
+        with contextlib.suppress(CompileError):  # a fault of the source's is reported below
             return SimtModule(source, build(source, [*source.name_expressions, *extra]))
-        except CompileError:
-            pass  # if the fault is the source's, it is reported below
     return SimtModule(source, build(source, source.name_expressions))
 
 
@@ -46,6 +43,8 @@ class SimtModule:
     def function(self, name: str) -> "SimtFunction":
         library = self._library
         symbol = self._symbol(name)
+        if symbol not in library.contents["kernels"]:
+            symbol = self._symbol(expression_for(name, list(library.entries)) or name)
         if symbol not in library.contents["kernels"]:
             known = ", ".join(library.contents["kernels"]) or "none"
             raise CompileError(

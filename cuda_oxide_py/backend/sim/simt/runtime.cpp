@@ -576,6 +576,8 @@ void __sanitizer_cov_trace_pc() {
     if (--slice < 0) __ox_yield();
 }
 
+void __ox_empty_loop() { __ox_fault("it entered an empty loop, and would loop for ever"); }
+
 #define ACCESS(size) \
     void __asan_load##size##_noabort(uint64_t address) { check(address, size, false); } \
     void __asan_store##size##_noabort(uint64_t address) { check(address, size, true); }
@@ -583,6 +585,8 @@ ACCESS(1) ACCESS(2) ACCESS(4) ACCESS(8) ACCESS(16)
 void __asan_loadN_noabort(void* address, size_t size) { __ox_check(address, size, false); }
 void __asan_storeN_noabort(void* address, size_t size) { __ox_check(address, size, true); }
 void __asan_handle_no_return() {}
+void __asan_before_dynamic_init() {}
+void __asan_after_dynamic_init() {}
 
 void __ubsan_handle_divrem_overflow_abort(Site* site) {
     __ox_fault("an integer division by zero at %s:%u", site->file, site->line);

@@ -47,12 +47,13 @@ _IGNORED_OPTION = re.compile(
     r")(?:[= ].*)?"
 )
 _REFUSED = {
-    "inline PTX": r"\b(?:asm|__asm|__asm__)\b(?![\w\s]*\([\s:]*\))",  # but a bare compiler barrier
-    "textures": r"\btex(?:[123]D|Cubemap)(?:fetch|Layered|Lod|Grad|gather)*\s*[<(]",
-    "surfaces": r"\bsurf(?:[123]D|Cubemap)\w*(?:read|write)\s*[<(]",
+    "inline PTX": r"\b(?:asm|__asm|__asm__)\b",
+    "textures": r"\btex(?:[123]D|Cubemap)(?:fetch|Layered|Lod|Grad|gather)*(?=\s*[<(])",
+    "surfaces": r"\bsurf(?:[123]D|Cubemap)\w*(?:read|write)(?=\s*[<(])",
     "launches from device code": r"(?<!operator)<<<",
-    "device heap allocation": r"(?<![.>\w])malloc\s*\(",
+    "device heap allocation": r"(?<![.>\w])malloc(?=\s*\()",
 }
+_COMPILER_BARRIER = re.compile(r'_*asm[\w\s]*\(\s*""\s*[:)]')
 _USER_CODE = "__ox_user_code;"
 _LINE_MARKER = re.compile(r'^# (\d+) "(.*)".*\n', re.MULTILINE)
 
@@ -82,10 +83,8 @@ def entry(label: int, expression: str) -> str:
 
 def preprocess(source: Source, expressions: Sequence[str]) -> tuple[str, str]:
     """The whole translation unit with an entry per expression, and the preprocessor's warnings."""
-    if source.backend not in ("nvrtc", "nvcc"):
-        raise CompileError(f"the backend is 'nvrtc' or 'nvcc', not {source.backend!r}")
     standard, options = flags(source)
-    parts = ["#include <simt_device.h>\n", signature.PRELUDE.replace("__global__", "")]
+    parts = [signature.PRELUDE.replace("__global__", "")]
     if source.translate_cucomplex:
         parts.append("#define __OX_TRANSLATE_CUCOMPLEX\n#include <cupy/complex.cuh>\n")
     if source.backend == "nvrtc":
@@ -120,9 +119,9 @@ def translate(text: str) -> str:
     code = code_only(text)
     for feature, pattern in _REFUSED.items():
         for found in re.compile(pattern).finditer(code, text.index(_USER_CODE)):
-            name = found[0].rstrip("( \n") if feature != "inline PTX" else "asm"
-            where = _location(text, found.start())
-            raise CompileError(f"{where}: the simulator cannot run {feature} ({name})")
+            if not _COMPILER_BARRIER.match(text, found.start()):
+                where = _location(text, found.start())
+                raise CompileError(f"{where}: the simulator cannot run {feature} ({found[0]})")
     edits = [(found.start(), found.end(), "") for found in re.finditer(r"\b__global__\b", code)]
     for kernel in declarations(code):
         edits += _edits(kernel)
