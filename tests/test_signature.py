@@ -1,5 +1,6 @@
 """Signatures from a parameter list and from NVRTC, and the reading of source text."""
 
+import importlib.util
 import struct
 from pathlib import Path
 
@@ -87,12 +88,13 @@ def test_any_text_parses_to_passable_parameters_or_raises_argument_error(text):
 
 
 def test_nvrtc_agrees_with_the_parser():
-    cupy = pytest.importorskip("cupy")
+    if not (cupy := importlib.util.find_spec("cupy")):
+        pytest.skip("needs CuPy's headers")
     pathfinder = pytest.importorskip("cuda.pathfinder")
-    bundled = Path(cupy.__file__).parent / "_core" / "include"
+    bundled = Path(cupy.origin).parent / "_core" / "include"
     folders = [bundled, *(bundled / "cupy" / "_cccl").iterdir()]
     folders.append(pathfinder.find_nvidia_header_directory("cudart"))
-    options = ["-default-device", *(f"-I{folder}" for folder in folders)]
+    options = ["-default-device", "-w", *(f"-I{folder}" for folder in folders)]
     code = KERNELS + "#include <cuda/std/complex>\n__global__ void z(cuda::std::complex<float>) {}"
     found, _ = nvrtc_compile(code, [*(f"case{i}" for i in range(len(CASES))), "z"], options)
     assert found == [parse_signature(text) for text in [*CASES, "complex<float>"]]

@@ -361,6 +361,7 @@ FAULTS = {
     "int a[4] = {}; a[*p + 4] = 1; *p = a[p[1]];": r"out of bounds of 'int \[4\]'",
     "__shared__ int s[4]; int* volatile q = s; q[500] = 1;": "block's shared memory",
     "extern __shared__ int d[]; d[2] = 1;": "block's shared memory",
+    "for (int* volatile q = table;; q++) *q = 1;": "module's variables",
     "*p = deeper(p);": "stack overflows",
     "assert(*p == 1);": r"assertion `\*p == 1` failed",
     "__trap();": "__trap",
@@ -371,6 +372,7 @@ FAULTS = {
 @pytest.fixture(scope="module")
 def faulty():
     before = """struct Big { int a[10]; };
+        __device__ int table[4];
         __device__ int deeper(volatile int* p) { return *p ? 0 : deeper(p) * 3 + *p; }"""
     cases = "".join(f"case {i}: {{ {text} }} break;\n" for i, text in enumerate(FAULTS))
     body = f"__syncthreads(); if (blockIdx.x == 1 && t == 2) switch (which) {{ {cases} }} p[9]++;"
@@ -438,6 +440,6 @@ def test_a_compile_error_shows_the_users_line_in_windows_text():
     code = '\ufeff// one\r\nextern "C" __global__ void k() {\r\n  missing();\r\n}'
     with pytest.raises(CompileError) as caught:
         compile_module(Source(code, filename="mine.cu"), ("k",))
-    assert "mine.cu:3:3: error: 'missing'" in str(caught.value)
+    assert "mine.cu:3: error: 'missing'" in str(caught.value)
     assert str(caught.value).endswith("\n    missing();")
     assert "__ox" not in str(caught.value)

@@ -13,6 +13,8 @@ from ....errors import CompileError
 from ..function import DEFAULT_SHARED
 
 DYNAMIC_OFFSET = 4 << 20  # DYNAMIC_AT - STATIC_AT in runtime.cpp
+GUARD = "__ox_guard"  # a gap after the variables, so that running past them damages nothing
+GUARD_SIZE = 16 << 20
 
 _SYMBOL = r"[^\W\d][\w.$]*"
 _DEFINITION = re.compile(rf"^\t\.type\t({_SYMBOL}), @(function|object)\n", re.MULTILINE)
@@ -69,7 +71,7 @@ def rewrite(assembly: str) -> tuple[str, Contents]:
         for symbol, body in bodies.items()
         if symbol.startswith("__ox_entry_")
     }
-    exported = sorted({*kernels, *variables, *(entry[1] for entry in entries.values())})
+    exported = sorted({GUARD, *kernels, *variables, *(entry[1] for entry in entries.values())})
     # The compiler adds no call to an empty block, so a jump to itself would never be noticed.
     assembly = re.sub(r"(\.L\d+):\n\tjmp\t\1\n", r"\1:\n\tcall\t__ox_empty_loop@PLT\n", assembly)
     lines = [
@@ -77,6 +79,7 @@ def rewrite(assembly: str) -> tuple[str, Contents]:
         '.section .tdata,"awT",@progbits',  # comes first in the segment
         "__ox_shared: .byte 0",
         *(f".set {s}, __ox_shared + {DYNAMIC_OFFSET}" for s in sorted(thread_local - sizes.keys())),
+        f'.section .bss.{GUARD},"aw",@nobits\n{GUARD}: .zero {GUARD_SIZE}',
         ".data\n.balign 8\n.globl __ox_addresses\n__ox_addresses:",
         *(f".quad {symbol}" for symbol in exported),
         ".quad 0\n",

@@ -22,7 +22,7 @@ _FLAGS = (
     *("-fno-asynchronous-unwind-tables", "-fno-stack-protector", "-fno-builtin-printf"),
     # Device code puns types and overflows integers, and a device does the plain thing.
     *("-fno-strict-aliasing", "-fwrapv", "-fno-math-errno", "-Wno-narrowing", "-Wno-psabi"),
-    *("-Wno-builtin-declaration-mismatch", "-fno-diagnostics-show-caret"),
+    *("-Wno-builtin-declaration-mismatch", *translate.DIAGNOSTICS),
     "-fno-ipa-reference-addressable",  # or shared memory that nobody writes would read as zero
     # A call before each access, and one in each basic block. runtime.cpp answers them.
     *("-fsanitize=kernel-address", "--param=asan-instrumentation-with-call-threshold=0"),

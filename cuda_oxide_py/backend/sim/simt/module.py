@@ -12,6 +12,7 @@ from ....errors import CompileError
 from ...code import Geometry, Module, Source
 from ..function import LARGEST_CLUSTER, MULTIPROCESSORS, OPT_IN_SHARED, Fault, SimFunction
 from . import runtime
+from .assembly import GUARD
 from .build import Library, build
 
 _MOST_PARAMETER_BYTES = 32764
@@ -96,7 +97,8 @@ class SimtFunction(SimFunction):
                 f"and the limit is {_MOST_PARAMETER_BYTES}"
             )
         sizes = (ctypes.c_uint32 * len(self._sizes))(*self._sizes)
-        self._entry = runtime.Entry(call, library.addresses[symbol], sizes, library.shared)
+        address, guard = library.addresses[symbol], library.addresses[GUARD]
+        self._entry = runtime.Entry(call, address, sizes, library.shared, guard)
 
     def run(self, geometry: Geometry, arguments: Sequence[bytes]) -> None:
         if geometry.cluster is None and self.required_cluster:

@@ -26,7 +26,7 @@ struct Launch {
     const uint32_t* sizes;
     const uint16_t* valid;
     uint64_t arena, arena_size, count, static_shared, dynamic_shared;
-    uint64_t resident_blocks, cooperative;
+    uint64_t resident_blocks, cooperative, guard, guard_size;
     double patience;
     uint3 grid, block, cluster;
 };
@@ -352,6 +352,8 @@ inline void check(uint64_t address, size_t size, bool write) {
     } else if (address - uint64_t(stacks) < MAX_FIBERS * STACK) {
         if (!within(address, size, uint64_t(stack_of(current)), STACK))
             problem = "is out of bounds of the thread's local memory";
+    } else if (address - launch.guard < launch.guard_size) {
+        problem = "is out of bounds of the module's variables";
     } else if (address < PAGE) {
         problem = "goes through a null pointer";
     }

@@ -16,6 +16,7 @@ from ...code import Geometry
 from .. import arena
 from ..function import Fault
 from . import toolchain
+from .assembly import GUARD_SIZE
 
 _PATIENCE = 20.0  # seconds of processor time in which some thread must return
 _lock = threading.Lock()  # the state of a launch is global
@@ -28,6 +29,7 @@ class Entry(NamedTuple):
     address: int
     sizes: "ctypes.Array[ctypes.c_uint32]"
     module_shared: int  # the static shared memory of its whole module
+    guard: int  # the address of the gap after its module's variables
 
 
 class _Launch(ctypes.Structure):
@@ -44,6 +46,8 @@ class _Launch(ctypes.Structure):
         ("dynamic_shared", ctypes.c_uint64),
         ("resident_blocks", ctypes.c_uint64),
         ("cooperative", ctypes.c_uint64),
+        ("guard", ctypes.c_uint64),
+        ("guard_size", ctypes.c_uint64),
         ("patience", ctypes.c_double),
         ("shapes", ctypes.c_uint32 * 9),
     )
@@ -103,6 +107,8 @@ def launch(
         geometry.shared_mem,
         resident_blocks,
         geometry.cooperative,
+        entry.guard,
+        GUARD_SIZE,
         float(os.environ.get("CUDA_OXIDE_SIM_TIMEOUT") or _PATIENCE),
         (*geometry.grid, *geometry.block, *(geometry.cluster or (1, 1, 1))),
     )

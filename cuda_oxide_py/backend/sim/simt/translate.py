@@ -16,6 +16,9 @@ from ....errors import CompileError
 from ...code import Source
 from . import toolchain
 
+# g++ can neither find the user's lines nor count their columns; `failure` quotes them.
+DIAGNOSTICS = ("-fno-diagnostics-show-caret", "-fno-show-column")
+
 _INCLUDE = toolchain.HERE / "include"
 
 # Headers that need no file of their own, and what each stands for.
@@ -101,7 +104,7 @@ def preprocess(source: Source, expressions: Sequence[str]) -> tuple[str, str]:
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_text(f"#include <{target}>\n")
         result = toolchain.run(
-            *("-xc++", "-E", standard, "-nostdinc", "-fno-diagnostics-show-caret"),
+            *("-xc++", "-E", standard, "-nostdinc", *DIAGNOSTICS),
             *("-ftrack-macro-expansion=0", "-include", _INCLUDE / "simt_device.h"),
             *("-I", _INCLUDE, "-I", scratch, "-I", headers.INCLUDE),
             *("-D__CUDACC__", "-D__CUDA_ARCH__=900", "-D__CUDACC_VER_MAJOR__=12", *options, "-"),
@@ -167,7 +170,9 @@ def failure(source: Source, log: str) -> CompileError:
         if ours and "error" not in line:
             continue
         lines.append(line)
-        at = re.match(rf"{re.escape(filename)}:(\d+):\d+: error", line)
+        if line.startswith("name expression:") and "error" in line:
+            break  # an entry repeats its expression, and so would the messages
+        at = re.match(rf"{re.escape(filename)}:(\d+): error", line)
         if at and int(at[1]) < len(code):
             lines.append(f"    {code[int(at[1])].strip()}")
     return CompileError(

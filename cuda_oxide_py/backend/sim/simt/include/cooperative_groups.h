@@ -80,7 +80,7 @@ template <unsigned __n, class = void> struct thread_block_tile {
     template <class __T> static __T shfl(__T __v, int __rank) { return __shfl_sync(__mask(), __v, __rank, __n); }
     template <class __T> static __T shfl_up(__T __v, int __by) { return __shfl_up_sync(__mask(), __v, __by, __n); }
     template <class __T> static __T shfl_down(__T __v, int __by) { return __shfl_down_sync(__mask(), __v, __by, __n); }
-    template <class __T> static __T shfl_xor(__T __v, int __flip) { return __shfl_xor_sync(__mask(), __v, __flip, __n); }
+    template <class __T> static __T shfl_xor(__T __v, int __by) { return __shfl_xor_sync(__mask(), __v, __by, __n); }
 };
 
 inline thread_block this_thread_block() { return {}; }

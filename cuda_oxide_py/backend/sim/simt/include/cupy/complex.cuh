@@ -23,8 +23,10 @@ template <class __T> struct alignas(2 * sizeof(__T)) complex {
 #define __OX_Z const complex<__T>&
 #define __OX_OPERATOR(__op, ...) \
     template <class __T> inline complex<__T> operator __op(__OX_Z __a, __OX_Z __b) { return __VA_ARGS__; } \
-    template <class __T> inline complex<__T> operator __op(__OX_Z __a, const __T& __b) { return __a __op complex<__T>(__b); } \
-    template <class __T> inline complex<__T> operator __op(const __T& __a, __OX_Z __b) { return complex<__T>(__a) __op __b; }
+    template <class __T> inline complex<__T> operator __op(__OX_Z __a, const __T& __b) \
+        { return __a __op complex<__T>(__b); } \
+    template <class __T> inline complex<__T> operator __op(const __T& __a, __OX_Z __b) \
+        { return complex<__T>(__a) __op __b; }
 #define __OX_OF_COMPLEX(__R, __name, ...) template <class __T> inline __R __name(__OX_Z __z) { return __VA_ARGS__; }
 
 // The host's C library has the hard ones, under C's complex types.
@@ -36,7 +38,9 @@ __OX_OPERATOR(+, {__a.__re + __b.__re, __a.__im + __b.__im})
 __OX_OPERATOR(-, {__a.__re - __b.__re, __a.__im - __b.__im})
 __OX_OPERATOR(*, {__a.__re * __b.__re - __a.__im * __b.__im, __a.__re * __b.__im + __a.__im * __b.__re})
 __OX_OPERATOR(/, __ox_cxx(__ox_c(__a) / __ox_c(__b)))
-template <class __T> inline bool operator==(__OX_Z __a, __OX_Z __b) { return __a.__re == __b.__re && __a.__im == __b.__im; }
+template <class __T> inline bool operator==(__OX_Z __a, __OX_Z __b) {
+    return __a.__re == __b.__re && __a.__im == __b.__im;
+}
 template <class __T> inline bool operator==(__OX_Z __a, const __T& __b) { return __a == complex<__T>(__b); }
 template <class __T, class __U> inline bool operator!=(__OX_Z __a, const __U& __b) { return !(__a == __b); }
 __OX_OF_COMPLEX(complex<__T>, operator+, __z)
