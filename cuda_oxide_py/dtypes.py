@@ -56,7 +56,7 @@ complex64, complex128 = _np.dtype("complex64"), _np.dtype("complex128")
 # Each wrapper is DeviceCopy for the reason beside it: it has no padding, owns nothing, and
 # gives every bit pattern a meaning.
 bf16 = _np.dtype(_ml.bfloat16)  # the top half of a float32
-tf32 = _np.dtype([("tf32", "u4")])  # a float32 whose 13 low bits the hardware ignores
+tf32 = _np.dtype([("tf32", "u4")], align=True)  # a float32 whose 13 low bits the hardware ignores
 f8e4m3fn = _np.dtype(_ml.float8_e4m3fn)  # 254 finite values and two NaNs
 f8e5m2 = _np.dtype(_ml.float8_e5m2)  # the top half of a float16
 f8e8m0fnu = _np.dtype(_ml.float8_e8m0fnu)  # 255 powers of two and a NaN; zero bits are 2**-127
@@ -72,9 +72,12 @@ _WRAPPERS: dict[_np.dtype[_Any], str] = {
     f8e5m3fnu: "f8e5m3fnu",
     f4e2m1fnx2: "f4e2m1fnx2",
 }
-_ELEMENTS = frozenset(map(_np.dtype, "? i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8 c8 c16".split())).union(
-    _WRAPPERS
-)
+_ELEMENTS = frozenset(
+    map(
+        _np.dtype,
+        ["?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8", "c8", "c16"],
+    )
+).union(_WRAPPERS)
 
 
 def _parse(dtype: _Any) -> _np.dtype[_Any] | None:
@@ -122,7 +125,7 @@ def _e5m3_values() -> _npt.NDArray[_np.float32]:
     exponent, mantissa = _np.divmod(_np.arange(256), 8)
     values = _np.where(exponent, 8 + mantissa, 2 * mantissa) * 2.0 ** (exponent - 18)
     values[255] = _np.nan
-    return values.astype(float32)
+    return _np.asarray(values, float32)
 
 
 def _round_to_e5m3(values: _npt.NDArray[_np.float64]) -> _npt.NDArray[_Any]:
@@ -174,7 +177,7 @@ def to_floats(array: _npt.ArrayLike) -> _npt.NDArray[_Any]:
     if bits.dtype == f4e2m1fnx2:
         packed = _np.atleast_1d(bits).view(uint8)
         pairs = _np.stack([packed & 0xF, packed >> 4], axis=-1).view(_ml.float4_e2m1fn)
-        return pairs.astype(float32).reshape(*packed.shape[:-1], 2 * packed.shape[-1])
+        return _np.asarray(pairs, float32).reshape(*packed.shape[:-1], 2 * packed.shape[-1])
     if bits.dtype not in _WRAPPERS and bits.dtype.kind != "f":
         raise _ArgumentError(f"to_floats needs a floating-point array; got {name(bits.dtype)}")
     return bits if bits.dtype == float64 else bits.astype(float32)

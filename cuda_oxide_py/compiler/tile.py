@@ -16,6 +16,7 @@ from collections.abc import Iterator, Sequence
 from enum import Enum
 from importlib.resources.abc import Traversable
 from pathlib import Path
+from types import FunctionType
 from typing import Any
 
 import cuda.tile as ct
@@ -77,6 +78,10 @@ class TileSource:
         self.flat_layout: Layout | None = None
         if all(annotation.KIND == "leaf" for annotation in self._annotations):
             self.flat_layout, _ = self.flatten([None] * len(self._annotations))
+
+    def definition(self) -> tuple[FunctionType, dict[str, Any]]:
+        """The function and the hints that `ct.kernel` would make the kernel from again."""
+        return self.kernel._pyfunc, dict(vars(self.kernel._compiler_options))
 
     def flatten(self, args: Sequence[object]) -> tuple[Layout, tuple[object, ...]]:
         """Open the tuples and dataclasses in `args`, depth first. Raises `ArgumentError`."""

@@ -40,6 +40,7 @@ class SimFunction(ABC):
     ) -> None:
         self.name = name
         self.parameters = tuple(parameters)
+        self.sizes = tuple(parameter.nbytes for parameter in parameters)
         self.required_cluster = required_cluster
         self._attributes = {
             "max_threads_per_block": max_threads,

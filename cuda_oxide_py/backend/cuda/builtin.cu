@@ -1,0 +1,56 @@
+// The runtime's own kernels: strided copies, fills and the test hold.
+
+// Axes are listed from the innermost, and the first one walks along a run of bytes.
+struct Walk {
+    long long count, axes, length[18], target[18], source[18];
+};
+
+struct alignas(16) Pattern {
+    char bytes[256];
+};
+
+template <class Unit>
+__device__ void move(char* target, const char* source, const Walk& walk) {
+    long long step = (long long)gridDim.x * blockDim.x;
+    for (long long i = (long long)blockIdx.x * blockDim.x + threadIdx.x; i < walk.count; i += step) {
+        long long rest = i, to = 0, from = 0;
+        for (int axis = 0; axis < walk.axes; ++axis) {
+            long long index = rest % walk.length[axis];
+            rest /= walk.length[axis];
+            to += index * walk.target[axis];
+            from += index * walk.source[axis];
+        }
+        *(Unit*)(target + to) = *(const Unit*)(source + from);
+    }
+}
+
+__device__ void move(char* target, const char* source, const Walk& walk, int unit) {
+    switch (unit) {
+        case 16: return move<uint4>(target, source, walk);
+        case 8: return move<long long>(target, source, walk);
+        case 4: return move<int>(target, source, walk);
+        case 2: return move<short>(target, source, walk);
+        default: return move<char>(target, source, walk);
+    }
+}
+
+extern "C" __global__ void ox_copy(char* target, const char* source, Walk walk, int unit) {
+    move(target, source, walk, unit);
+}
+
+// A fill is a copy whose source is the pattern, with a stride of zero on every outer axis.
+extern "C" __global__ void ox_fill(char* target, Pattern pattern, Walk walk, int unit) {
+    __shared__ Pattern staged;
+    for (int i = threadIdx.x; i < sizeof(Pattern); i += blockDim.x) staged.bytes[i] = pattern.bytes[i];
+    __syncthreads();
+    move(target, staged.bytes, walk, unit);
+}
+
+// Gives up after a time, so that a test that deadlocks does not keep the GPU.
+extern "C" __global__ void ox_hold(const volatile long long* flag, long long opens_at, long long cap_ns) {
+    long long start, now;
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(start));
+    do {
+        asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+    } while (*flag < opens_at && now - start < cap_ns);
+}

@@ -1,0 +1,221 @@
+"""What the runtime asks of a device, beyond the driver table and the code in `code.py`.
+
+Streams, events, contexts and addresses are plain integers. The caller makes the right context
+current first. Nothing here waits for the GPU unless it says so.
+"""
+
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+
+from .code import Dim3, Function, Module, Source
+
+if TYPE_CHECKING:
+    from importlib.resources.abc import Traversable
+
+    from ..compiler.tile import TileProgram
+
+LEGACY_STREAM, PER_THREAD_STREAM = 1, 2
+
+# In the order of the driver's CUlimit.
+LIMITS = (
+    "stack_size",
+    "printf_fifo_size",
+    "malloc_heap_size",
+    "device_runtime_sync_depth",
+    "device_runtime_pending_launches",
+    "l2_fetch_granularity",
+    "persisting_l2_size",
+)
+
+
+@dataclass(frozen=True)
+class DeviceProperties:
+    """What a device is, and the limits that launches are checked against. Sizes are in bytes."""
+
+    name: str
+    compute_capability: tuple[int, int]
+    total_memory: int
+    l2_cache_size: int
+    multiprocessors: int
+    warp_size: int
+    max_threads_per_multiprocessor: int
+    max_threads_per_block: int
+    max_block: Dim3
+    max_grid: Dim3
+    max_shared_mem: int  # per block, static and dynamic together, after opting in
+    cooperative_launch: bool
+    cluster_launch: bool
+    stream_priorities: range  # lower is more urgent
+
+
+class Allocation(NamedTuple):
+    """Memory that lasts as long as `owner`."""
+
+    ptr: int
+    owner: object
+    pooled: bool  # dropping the owner never waits
+
+
+class Location(NamedTuple):
+    """The allocation that an address lies in."""
+
+    device: int
+    start: int
+    end: int
+
+
+class Strided(NamedTuple):
+    """One side of a copy or fill: an address, and a stride in bytes for each axis."""
+
+    ptr: int
+    strides: tuple[int, ...]
+
+
+class Executable(Protocol):
+    """An instantiated graph."""
+
+    @property
+    def handle(self) -> int: ...
+
+    def destroy(self) -> None:
+        """Safe with launches in flight."""
+
+
+class Recorder(Protocol):
+    """An open stream capture. Nodes are integers."""
+
+    def frontier(self) -> frozenset[int]:
+        """The nodes that the next captured work will depend on."""
+
+    def set_frontier(self, nodes: frozenset[int]) -> None: ...
+
+    def finish(self) -> Executable: ...
+
+    def abandon(self) -> None: ...
+
+
+class VirtualMemory(Protocol):
+    """Address ranges and physical memory, apart. Undoing any step may wait."""
+
+    def granularity(self, device: int) -> int: ...
+
+    def reserve(self, nbytes: int) -> int: ...
+
+    def free(self, address: int, nbytes: int) -> None: ...
+
+    def create(self, nbytes: int, device: int) -> int: ...
+
+    def release(self, physical: int) -> None: ...
+
+    def map(self, address: int, nbytes: int, physical: int) -> None: ...
+
+    def unmap(self, address: int, nbytes: int) -> None: ...
+
+    def grant(self, address: int, nbytes: int, device: int) -> None: ...
+
+
+class Backend(Protocol):
+    """A kind of device."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def granule(self) -> int:
+        """What allocation sizes are rounded up to."""
+
+    @property
+    def idle_period(self) -> float:
+        """The seconds between two sweeps in the background."""
+
+    @property
+    def scrub(self) -> Callable[[int, int], object] | None:
+        """What to do to finished memory that the runtime hands out again."""
+
+    @property
+    def vmm(self) -> VirtualMemory: ...
+
+    def device_count(self) -> int: ...
+
+    def current_device(self) -> int: ...
+
+    def properties(self, device: int) -> DeviceProperties: ...
+
+    def primary_context(self, device: int) -> int: ...
+
+    def prepare(self, device: int) -> None:
+        """Load what copies, fills and holds need, so that they never wait later."""
+
+    def create_context(self, device: int, multiprocessors: int) -> tuple[int, int]:
+        """A green context, and the multiprocessors that it really got."""
+
+    def get_limit(self, name: str) -> int: ...
+
+    def set_limit(self, name: str, value: int) -> None: ...
+
+    def can_access_peer(self, device: int, other: int) -> bool: ...
+
+    def enable_peer(self, other_context: int) -> None: ...
+
+    def create_stream(self, context: int, priority: int) -> tuple[int, Callable[[], object]]:
+        """A non-blocking stream, and the call that destroys it."""
+
+    def describe_stream(self, stream: int) -> tuple[int, int, int]:
+        """A stream's context, device and priority."""
+
+    def stream_done(self, stream: int) -> bool: ...
+
+    def wait_event(self, stream: int, event: int) -> None: ...
+
+    def current_stream(self, device: int, /) -> object:
+        """CuPy's current stream: an object with `__cuda_stream__`, or a handle."""
+
+    def make_current(self, stream: Any, device: int) -> AbstractContextManager[object]:
+        """Make an `ox.Stream` and its device CuPy's current ones for a block."""
+
+    def using_allocator(self, allocate: Callable[[int], Any]) -> AbstractContextManager[object]:
+        """Send this thread's CuPy allocations to `allocate` for a block."""
+
+    def create_timer(self) -> tuple[int, Callable[[], object]]:
+        """An event that keeps the time, and the call that destroys it."""
+
+    def record_timer(self, event: int, stream: int) -> None: ...
+
+    def elapsed_ms(self, start: int, end: int) -> float: ...
+
+    def check_deadlock(self, event: int) -> None:
+        """Raise `DeadlockError` if this thread is known to be what the event waits for."""
+
+    def hold(self, stream: int) -> Callable[[], None]:
+        """Stop later work on the stream from starting until the result is called."""
+
+    def allocate(self, nbytes: int, device: int) -> Allocation:
+        """Raises `MemoryError`."""
+
+    def allocate_pinned(self, nbytes: int) -> Allocation: ...
+
+    def locate(self, address: int) -> Location | None:
+        """None if a device cannot reach the address."""
+
+    def copy(
+        self, target: Strided, source: Strided, shape: Sequence[int], width: int, stream: int
+    ) -> None:
+        """Copy runs of `width` bytes, one for each index of `shape`."""
+
+    def fill(
+        self, target: Strided, shape: Sequence[int], width: int, pattern: bytes, stream: int
+    ) -> None:
+        """Repeat `pattern` over runs of `width` bytes, one for each index of `shape`."""
+
+    def begin_capture(self, stream: int) -> Recorder: ...
+
+    def compile_module(self, source: Source, kernels: tuple[str, ...]) -> Module:
+        """May wait, as may the two loads."""
+
+    def load_module(self, image: bytes) -> Module: ...
+
+    def load_tile(
+        self, program: "TileProgram", device: int, shipped: "Traversable | None"
+    ) -> Function: ...

@@ -1,0 +1,239 @@
+"""The simulator's streams and events: a graph of steps that run only when someone asks.
+
+A step needs the step before it on its stream, and the steps that the stream was told to wait
+for. A query runs what its event needs and nothing earlier, in an order drawn from the seed.
+With a seed other than 0, later work on other streams may overtake as well. Both are legal on a
+GPU, and both turn a missing dependency into a wrong answer.
+
+Enqueueing commits with one assignment, so it needs no lock and Ctrl-C cannot tear it. Steps run
+on a thread of their own for the same reason: signals reach only the main thread.
+"""
+
+import itertools
+import queue
+import random
+import threading
+import time
+import weakref
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+
+from ...errors import DeadlockError
+from ..code import Geometry
+from ..interface import PER_THREAD_STREAM
+from .function import Fault, SimFunction
+
+ILLEGAL_ADDRESS, INVALID_HANDLE = 700, 400
+_serials = itertools.count(0x100)
+
+
+class Refusal(Exception):
+    """A call fails with a driver status."""
+
+    def __init__(self, status: int) -> None:
+        self.status = status
+
+
+class Step:
+    """Work, a wait, or a hold (when `holder`, the thread that opened it, is set)."""
+
+    __slots__ = ("finished_at", "holder", "needs", "serial", "stalled_in", "work")
+
+    def __init__(self, needs: Iterable["Step"], work: Callable[[], object] | None = None) -> None:
+        self.needs = [step for step in needs if not step.finished_at]
+        self.work = work
+        self.serial = next(_serials)
+        self.holder: int | None = None
+        self.finished_at: float = 0.0
+        self.stalled_in = -1
+
+
+class Queue:
+    """A stream. While it captures, `tail` is the frontier of `captured` instead."""
+
+    def __init__(self, context: int, priority: int = 0) -> None:
+        self.handle = next(_serials)
+        self.context, self.priority = context, priority
+        self.tail: tuple[Step, ...] = ()
+        self.captured: dict[int, Step] | None = None
+
+    def append(self, work: Callable[[], object] | None, also: Iterable[Step] = ()) -> Step:
+        step = Step((*self.tail, *also), work)
+        if self.captured is not None:
+            self.captured[step.serial] = step
+        self.tail = (step,)
+        return step
+
+
+class Graph:
+    """Captured steps, kept as a template for each replay."""
+
+    def __init__(self, steps: Sequence[Step]) -> None:
+        self.handle = next(_serials)
+        self.steps = steps
+
+    def destroy(self) -> None:
+        self.steps = ()
+
+
+class Engine:
+    """Every stream and event of the simulator. The bridge calls it by method name."""
+
+    def __init__(self, seed: int, current_context: Callable[[], int]) -> None:
+        self.fault: str | None = None
+        self.graphs = weakref.WeakValueDictionary[int, Graph]()
+        self.events: dict[int, tuple[Step, ...]] = {}
+        self.queues: dict[int, Queue] = {}
+        self._default_queues: dict[tuple[int, int], Queue] = {}
+        self._current_context = current_context
+        self._holds_ended = 0
+        self._requests = queue.SimpleQueue[tuple[tuple[Step, ...], threading.Event]]()
+        self.reseed(seed)
+        threading.Thread(target=self._serve, name="cuda-oxide-simulator", daemon=True).start()
+
+    def reseed(self, seed: int) -> None:
+        self.seed, self._random = seed, random.Random(seed)
+
+    def forget_fault(self) -> None:
+        """Throw away all pending work, as a new process would start without it."""
+        tails = [step for each in list(self.queues.values()) for step in each.tail]
+        for step in _unfinished(tails + [s for steps in list(self.events.values()) for s in steps]):
+            step.finished_at, step.needs, step.work = time.perf_counter(), [], None
+        self.fault = None
+
+    def create_queue(self, context: int, priority: int = 0) -> Queue:
+        created = Queue(context, priority)
+        self.queues[created.handle] = created
+        return created
+
+    def queue(self, stream: int) -> Queue:
+        if self.fault:
+            raise Refusal(ILLEGAL_ADDRESS)
+        if stream <= PER_THREAD_STREAM:
+            context = self._current_context()
+            key = context, threading.get_ident() if stream == PER_THREAD_STREAM else 0
+            if key not in self._default_queues:
+                self._default_queues.setdefault(key, self.create_queue(context))
+            return self._default_queues[key]
+        if stream not in self.queues:
+            raise Refusal(INVALID_HANDLE)
+        return self.queues[stream]
+
+    def stream_id(self, stream: int) -> int:
+        return self.queue(stream).handle
+
+    def capturing(self, stream: int) -> bool:
+        return self.queue(stream).captured is not None
+
+    def launch(
+        self, stream: int, function: SimFunction, geometry: Geometry, arguments: list[bytes]
+    ) -> None:
+        self.queue(stream).append(partial(function.run, geometry, arguments))
+
+    def launch_graph(self, graph: int, stream: int) -> None:
+        target = self.queue(stream)
+        copies: dict[Step, Step] = {}
+        for node in self.graphs[graph].steps:
+            copies[node] = Step([copies[need] for need in node.needs] or target.tail, node.work)
+        target.append(None, copies.values())
+
+    def create_event(self) -> int:
+        event = next(_serials)
+        self.events[event] = ()
+        return event
+
+    def record(self, event: int, stream: int) -> None:
+        self.events[event] = self.queue(stream).tail
+
+    def wait(self, stream: int, event: int) -> None:
+        self.queue(stream).append(None, self.events[event])
+
+    def hold(self, stream: int) -> Callable[[], None]:
+        step = self.queue(stream).append(None)
+        step.holder = threading.get_ident()
+
+        def end() -> None:
+            step.holder = None
+            self._holds_ended += 1
+
+        return end
+
+    def check_deadlock(self, event: int) -> None:
+        if any(step.holder == threading.get_ident() for step in _unfinished(self.events[event])):
+            raise DeadlockError(
+                "this wait can never end: the work is behind a hold that this thread has open"
+            )
+
+    def query(self, event: int, advance: bool) -> bool:
+        return self.reach(self.events[event], advance)
+
+    def reach(self, targets: tuple[Step, ...], advance: bool = True) -> bool:
+        """Whether the targets are finished, after running what they need and is not held."""
+        if advance and any(
+            not step.finished_at and step.stalled_in != self._holds_ended for step in targets
+        ):
+            served = threading.Event()
+            self._requests.put((targets, served))
+            served.wait()
+        if self.fault:
+            raise Refusal(ILLEGAL_ADDRESS)
+        return all(step.finished_at for step in targets)
+
+    def _serve(self) -> None:
+        while True:
+            targets, served = self._requests.get()
+            try:
+                if not self.fault:
+                    self._run(targets)
+            except Fault as fault:
+                self.fault = str(fault)
+            except Exception as error:
+                self.fault = f"the simulator failed with {error!r}"
+            served.set()
+
+    def _run(self, targets: tuple[Step, ...]) -> None:
+        epoch = self._holds_ended
+        steps = _unfinished(targets)
+        if self.seed and steps:
+            overtaking = [
+                step
+                for each in list(self.queues.values())
+                for step in each.tail
+                if each.captured is None and not step.finished_at and step.serial > steps[0].serial
+            ]
+            steps = _unfinished([*targets, *(s for s in overtaking if self._random.random() < 0.5)])
+        missing = dict.fromkeys(steps, 0)
+        followers: dict[Step, list[Step]] = {step: [] for step in steps}
+        for step in steps:
+            for need in step.needs:
+                if not need.finished_at:
+                    missing[step] += 1
+                    followers[need].append(step)
+        ready = [step for step in steps if not missing[step]]
+        while ready:
+            # Waits do nothing, so they draw no number: how many there are depends on timing.
+            idle = next((index for index, step in enumerate(ready) if not step.work), None)
+            step = ready.pop(self._random.randrange(len(ready)) if idle is None else idle)
+            if step.holder is not None:
+                continue
+            if step.work:
+                step.work()
+            step.finished_at, step.needs, step.work = time.perf_counter(), [], None
+            for follower in followers[step]:
+                missing[follower] -= 1
+                if not missing[follower]:
+                    ready.append(follower)
+        for step in targets:
+            step.stalled_in = epoch
+
+
+def _unfinished(targets: Iterable[Step]) -> list[Step]:
+    """The targets and all that they need, oldest first, without what has run."""
+    found: set[Step] = set()
+    stack = list(targets)
+    while stack:
+        step = stack.pop()
+        if not step.finished_at and step not in found:
+            found.add(step)
+            stack.extend(step.needs)
+    return sorted(found, key=lambda step: step.serial)

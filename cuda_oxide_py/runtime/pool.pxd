@@ -1,0 +1,20 @@
+from libc.stdint cimport uint64_t
+
+from .block cimport Block, Origin
+from .scope cimport StreamCore
+from .timeline cimport ContextCore
+
+cdef class Storage:
+    cdef readonly Block _block
+    cdef readonly object _owner
+    cdef readonly str _ownership
+    cdef uint64_t start, size
+    cdef bint owns, lent
+    cdef object __weakref__
+
+cpdef Storage allocate(uint64_t nbytes, ContextCore context, StreamCore stream, Origin origin)
+cdef int hold_foreign(Block block, object owner) except -1
+cdef int tidy() except -1
+cdef bint may_inherit() noexcept
+cdef bint foreign_grew
+cdef object on_allocation

@@ -1,0 +1,137 @@
+"""Getting finished work's memory back: on demand, and on a thread for a program gone idle.
+
+The sweeper thread is also where every free that may wait takes place (`cudaFree` waits for the
+whole device), so no user's thread and no future is held up by one.
+"""
+
+import atexit
+import contextlib
+import os
+import threading
+import time
+from collections.abc import Iterator
+
+from ..backend import table
+from ..backend.select import active
+from ..errors import OxideError
+from . import backlog, pool, scope
+from .timeline import ContextCore, Inside, busy_marks
+
+_CHAIN = 16  # a release can start another: a graph holds an export, which holds a storage, ...
+
+_sweeper: threading.Thread | None = None
+_stopping = False
+_compiling: list[None] = []
+
+
+def sweep() -> None:
+    """Release what finished work was holding. Never waits."""
+    if _sweeper is not None and not table.lost():
+        _release(advance=True)
+
+
+def drain() -> None:
+    """Wait for all submissions, and release everything that they held."""
+    scope.refuse_in_capture("ox.reclaim.drain")
+    if _sweeper is not None:
+        free_pending()
+
+
+def free_pending() -> None:
+    for _ in range(_CHAIN):
+        table.check_alive()
+        backlog.run_chores(True)
+        for mark in busy_marks():
+            mark.wait()
+        _release(advance=True)
+        _await_sweeper()
+        if not (backlog.has_work() or pool.has_work()):
+            return
+
+
+def _release(advance: bool) -> None:
+    pool.sweep(advance)
+    pool.return_spares()
+    scope.forget_recent_streams()
+
+
+class _Receipt:
+    def __init__(self, emptied: threading.Event) -> None:
+        self._emptied = emptied
+
+    def __del__(self) -> None:
+        self._emptied.set()
+
+
+def _await_sweeper() -> None:
+    if _stopping or threading.current_thread() is _sweeper:
+        return
+    emptied = threading.Event()
+    backlog.discard(_Receipt(emptied))
+    while not emptied.wait(0.1):
+        table.check_alive()
+
+
+@contextlib.contextmanager
+def compiling() -> Iterator[None]:
+    """A program is not idle while it compiles, or the simulator's order would depend on time."""
+    _compiling.append(None)
+    try:
+        yield
+    finally:
+        _compiling.pop()
+
+
+def _empty_trash(context: ContextCore) -> None:
+    with Inside(context):
+        while trash := backlog.take_trash()[::-1]:
+            while trash:
+                trash.pop()
+
+
+def _sweep_for_ever(context: ContextCore) -> None:
+    period, seen, due = active().idle_period, -1, 0.0
+    while not _stopping:
+        backlog.doze()
+        if (backlog.has_work() or pool.has_work()) and not table.lost():
+            backlog.sleep(max(due - time.monotonic(), 0))
+        else:
+            scope.forget_recent_streams()
+            backlog.sleep(-1)
+            seen, due = -1, time.monotonic() + period
+        # An error here reaches the user by their next call, or else the next round retries.
+        with contextlib.suppress(OxideError):
+            if time.monotonic() >= due and not _stopping:
+                due = time.monotonic() + period
+                idle = seen == backlog.submissions() and not _compiling
+                seen = -1 if _compiling else backlog.submissions()
+                _release(advance=True) if idle else pool.sweep(False)
+            if not _stopping:
+                _empty_trash(context)
+
+
+def start(context: ContextCore) -> None:
+    global _sweeper
+    _sweeper = threading.Thread(
+        target=_sweep_for_ever, args=(context,), name="cuda-oxide-sweeper", daemon=True
+    )
+    _sweeper.start()
+    atexit.register(_stop)
+    os.register_at_fork(after_in_child=_forget_device)
+
+
+def _stop() -> None:
+    """The driver shuts down after the interpreter, and must find no thread of ours inside it."""
+    global _stopping
+    _stopping = True
+    pool.stop()
+    backlog.discard(None)
+    assert _sweeper is not None
+    _sweeper.join(1)
+
+
+def _forget_device() -> None:
+    pool.stop()
+    table.set_fault(
+        "the device cannot be used after a fork; start workers with the spawn method instead"
+    )

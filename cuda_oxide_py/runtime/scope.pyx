@@ -1,0 +1,249 @@
+"""Which stream and context a call means.
+
+All ambient state is one immutable `Scope` in one context variable, so it follows an asyncio task
+and a launch reads it once. Foreign streams are known by the driver's id, because handles are
+reused at once and the per-thread default has the same handle in every thread.
+"""
+
+cimport cython
+from cpython.contextvars cimport PyContextVar_Get
+from cpython.pythread cimport PyThread_get_thread_ident
+from cpython.ref cimport Py_DECREF, PyObject
+
+from ..backend.table cimport Handle, Status, check, check_alive, driver
+from . cimport backlog
+from .timeline cimport leave
+
+import threading
+import weakref
+from contextvars import ContextVar
+
+from ..backend.select import active
+from ..errors import ArgumentError, CaptureError
+
+cdef enum:
+    LEGACY = 1
+    PER_THREAD = 2
+    IMPLICIT_CAPTURE = 906  # the legacy stream, while a blocking stream captures
+    RECENT = 64
+
+cdef object variable = ContextVar("cuda_oxide_py.scope", default=Scope())
+cdef dict primaries = {}
+cdef ContextCore last_primary = None
+cdef object per_thread = threading.local()
+cdef object by_id = weakref.WeakValueDictionary()
+cdef dict recent_ids = {}  # these two spare the lookups, and are emptied when the program idles
+cdef dict recent_objects = {}
+
+
+cdef class StreamCore:
+    """The part of a stream that a launch needs."""
+
+    def _bind(self, ContextCore context not None, size_t handle, owner, bint exposed):
+        self._timeline = Timeline(context, handle, weakref.ref(self), exposed)
+        self._owner = owner
+        if handle == PER_THREAD:
+            self.thread = PyThread_get_thread_ident()
+        elif handle != LEGACY and not (exposed and capturing(self._timeline)):
+            by_id[stream_id(handle)] = self
+
+
+@cython.final
+cdef class Scope:
+    """The enclosing `with` blocks. Never changed once entered."""
+
+    def __cinit__(self):
+        self.brackets = ()
+
+    def nested(self, **changes):
+        cdef Scope child = Scope()
+        child.parent, child.stream, child.context = self, self.stream, self.context
+        child.policy, child.capture, child.run = self.policy, self.capture, self.run
+        child.brackets, child.untracked = self.brackets, self.untracked
+        for name, value in changes.items():
+            setattr(child, name, value)
+        return child
+
+    @property
+    def open_capture(self):
+        # A task that was created during a capture inherits the scope, and may outlive it.
+        return self.capture if self.capture is not None and self.capture.open else None
+
+
+cpdef Scope current_scope():
+    cdef PyObject* found
+    PyContextVar_Get(variable, NULL, &found)
+    cdef Scope scope = <Scope>found
+    Py_DECREF(scope)
+    return scope
+
+
+def enter_scope(**changes):
+    variable.set(current_scope().nested(**changes))
+
+
+def leave_scope():
+    scope = current_scope()
+    variable.set(scope.parent or scope)
+
+
+def refuse_in_capture(str what):
+    if current_scope().open_capture is not None:
+        raise CaptureError(
+            f"{what} waits for the GPU, but work inside ox.capture() does not run until the "
+            "graph is launched. Move it after the block."
+        )
+
+
+cpdef ContextCore primary_context(int ordinal):
+    context = primaries.get(ordinal)
+    if context is None:
+        from .context import open_primary
+        context = primaries[ordinal] = open_primary(ordinal)
+    return context
+
+
+cpdef ContextCore default_context(Scope scope):
+    """The scope's context; else the primary context of CuPy's current device."""
+    global last_primary
+    cdef Handle current = NULL
+    if scope.context is not None:
+        return scope.context
+    if last_primary is not None:
+        driver.context_get(&current)
+        if current == last_primary.handle or (current == NULL and last_primary._ordinal == 0):
+            return last_primary
+    check_alive()
+    last_primary = primary_context(active().current_device())
+    return last_primary
+
+
+cdef int capture_state(Handle stream) except -1:
+    cdef int state = 0
+    check(driver.stream_capturing(stream, &state))
+    return state
+
+
+cpdef bint capturing(Timeline timeline) except -1:
+    """Whether work on the stream would land in, or ruin, an open capture."""
+    cdef int state = 0
+    cdef bint pushed
+    cdef Status status = (
+        timeline.context.enter(&pushed) or driver.stream_capturing(timeline.handle, &state)
+    )
+    leave(pushed)
+    if status == IMPLICIT_CAPTURE:
+        return True
+    check(status)
+    return state != 0
+
+
+cdef object stream_id(size_t handle):
+    cdef unsigned long long identity = 0
+    check(driver.stream_id(<Handle>handle, &identity))
+    return identity
+
+
+cpdef StreamCore from_handle(size_t handle, object owner, ContextCore context):
+    """The stream with this handle. `context` says whose default stream 0, 1 or 2 means."""
+    cdef StreamCore stream
+    if handle <= LEGACY:
+        return context._primary._default_stream
+    check_alive()
+    if handle == PER_THREAD:
+        streams = vars(per_thread)
+        if context._ordinal not in streams:
+            streams[context._ordinal] = context._primary._adopt(handle, None)
+        return streams[context._ordinal]
+    if capture_state(<Handle>handle):  # even asking for its id would ruin the capture
+        for stream in by_id.values():
+            if stream._timeline.handle == <Handle>handle:
+                return stream
+        return context._adopt(handle, owner)
+    identity = stream_id(handle)
+    stream = recent_ids.get(identity)
+    if stream is None:
+        stream = by_id.get(identity) or context._of_stream(handle)._adopt(handle, owner)
+        remember(recent_ids, identity, stream)
+    if stream._owner is None:
+        stream._owner = owner
+    return stream
+
+
+cdef int remember(dict recent, key, value) except -1:
+    if len(recent) >= RECENT:
+        recent.clear()
+    recent[key] = value
+    backlog.wake()
+    return 0
+
+
+def forget_recent_streams():
+    recent_ids.clear()
+    recent_objects.clear()
+
+
+cdef StreamCore from_object(object foreign, ContextCore context):
+    cdef StreamCore stream
+    cdef tuple known = recent_objects.get(<size_t><void*>foreign)
+    if known is not None:
+        if isinstance(known[1], StreamCore):
+            return known[1]
+        return from_handle(known[1], None, context or default_context(current_scope()))
+    protocol = getattr(foreign, "__cuda_stream__", None)
+    if protocol is not None:
+        handle = (protocol() if callable(protocol) else protocol)[1]
+    elif hasattr(foreign, "cuda_stream"):
+        handle = foreign.cuda_stream
+    else:
+        raise ArgumentError(
+            "stream must be an ox.Stream, or a CuPy, PyTorch or __cuda_stream__ stream; "
+            f"got {type(foreign).__name__}"
+        )
+    if hasattr(foreign, "device_index"):  # PyTorch's default streams all have handle 0
+        context = primary_context(foreign.device_index)
+    stream = from_handle(handle, foreign, context or default_context(current_scope()))
+    # A CuPy stream keeps one handle for life; others can be closed under us.
+    if type(foreign).__module__.startswith("cupy.") and not capturing(stream._timeline):
+        meaning = handle if handle <= PER_THREAD else stream
+        remember(recent_objects, <size_t><void*>foreign, (foreign, meaning))
+    return stream
+
+
+cpdef StreamCore as_stream(object stream):
+    return <StreamCore>stream if isinstance(stream, StreamCore) else from_object(stream, None)
+
+
+cpdef StreamCore reachable(StreamCore stream):
+    """Another thread's default stream has no handle here, but the legacy stream joins it."""
+    if stream.thread and stream.thread != <unsigned long>PyThread_get_thread_ident():
+        return stream._timeline.context._default_stream
+    return stream
+
+
+@cython.final
+cdef class Library:
+    """A library that has a current stream. `getter(device)` gives it, or its handle."""
+
+    def __cinit__(self, getter):
+        self.getter = getter
+
+    cpdef StreamCore current(self, ContextCore context):
+        if self.getter is None:
+            self.getter = active().current_stream
+        stream = self.getter(context._ordinal)
+        if type(stream) is int:
+            return from_handle(stream, None, context)
+        return stream if isinstance(stream, StreamCore) else from_object(stream, context)
+
+
+cupy_library = Library(None)
+CUPY = cupy_library
+
+
+cpdef StreamCore default_stream(ContextCore context, Library library):
+    """The library's current stream, or a green context's own if that is in another context."""
+    cdef StreamCore stream = (cupy_library if library is None else library).current(context)
+    if context is not context._primary and stream._timeline.context is not context:
+        return context._default_stream
+    return stream
