@@ -1,0 +1,44 @@
+# `make demo` and `make test` set everything up in .venv. CUDA=cu13 picks the other CuPy.
+PYTHON ?= python3
+CUDA ?= cu12
+BIN := .venv/bin
+
+comma := ,
+GPU := $(shell $(PYTHON) -c "import ctypes; ctypes.CDLL('libcuda.so.1')" 2>/dev/null && echo yes)
+EXTRAS := $(CUDA)$(if $(GPU),$(comma)tile),test
+READY := .venv/ready-$(subst $(comma),-,$(EXTRAS))
+COMPILED := $(shell find cuda_oxide_py -name '*.pyx' -o -name '*.pxd')
+
+.PHONY: demo test lint bench clean
+
+demo: $(READY)
+	$(BIN)/python examples/inter_kernel.py
+
+test: $(READY)
+	$(BIN)/python -m pytest
+
+bench: $(READY)
+	$(BIN)/python -m benchmarks
+
+lint: $(READY) .venv/lint-tools
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	PATH="$(BIN):$$PATH" cython-lint $(COMPILED)
+	$(BIN)/mypy
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+# The two CuPy builds install the same files, so the other one has to go first.
+$(READY): pyproject.toml setup.py $(COMPILED) | $(BIN)/python
+	$(if $(filter-out .venv/ready-$(CUDA)-%,$(wildcard .venv/ready-*)),$(BIN)/python -m pip uninstall -qy cupy-cuda12x cupy-cuda13x)
+	$(BIN)/python -m pip install -q --editable '.[$(EXTRAS)]'
+	rm -f .venv/ready-* && touch $@
+
+.venv/lint-tools: | $(BIN)/python
+	$(BIN)/python -m pip install -q ruff mypy cython-lint
+	touch $@
+
+clean:
+	rm -rf .venv build *.egg-info
+	find cuda_oxide_py -name '*.so' -delete

@@ -1,0 +1,105 @@
+"""The shape of a launch, and the contract that a kernel's author can put on it."""
+
+import operator
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ..backend.code import Dim3
+from ..errors import LaunchError
+
+Dims = int | Sequence[int]
+
+
+def _count(what: str, number: Any) -> int:
+    try:
+        count = operator.index(number)
+    except TypeError:
+        raise LaunchError(f"{what} takes integers; got {number!r}") from None
+    if not 0 <= count < 1 << 62:
+        problem = f"negative; got {count}" if -(1 << 62) < count < 0 else "as large as 2**62"
+        raise LaunchError(f"{what} cannot be {problem}")
+    return count
+
+
+def dimensions(what: str, given: Any) -> Dim3:
+    """One to three lengths as three."""
+    lengths = (
+        list(given) if isinstance(given, Sequence) or getattr(given, "ndim", False) else [given]
+    )
+    if not 1 <= len(lengths) <= 3:
+        raise LaunchError(f"a {what} has one to three axes; got {len(lengths)}")
+    x, y, z = [_count(f"the {what}", length) for length in [*lengths, 1, 1][:3]]
+    return x, y, z
+
+
+def shared_bytes(given: Any) -> int:
+    return _count("shared_mem", given)
+
+
+@dataclass(frozen=True)
+class LaunchConfig:
+    """The grid of a launch. The other fields are for SIMT kernels, which need a `block`."""
+
+    grid: Dims
+    block: Dims | None = None
+    shared_mem: int = 0
+    """Dynamic shared memory in bytes. More than 48 KiB is opted into for you."""
+    cluster: Dims | None = None
+    """Blocks per cluster on each axis. It must divide the grid."""
+    cooperative: bool = False
+    """Make all blocks resident at once, so that the grid can synchronise."""
+
+    def __post_init__(self) -> None:
+        for field in "grid", "block", "cluster":
+            if (given := getattr(self, field)) is not None or field == "grid":
+                rank = len(given) if hasattr(given, "__len__") else 1
+                object.__setattr__(self, field, dimensions(field, given)[:rank])
+        object.__setattr__(self, "shared_mem", shared_bytes(self.shared_mem))
+
+    @classmethod
+    def for_num_elems(cls, n: int, block: int = 256) -> "LaunchConfig":
+        """Enough one-dimensional blocks for a thread per element."""
+        if not _count("the block", block):
+            raise LaunchError("the block cannot be 0")
+        return cls(-(-_count("the number of elements", n) // block), block)
+
+
+@dataclass(frozen=True, kw_only=True)
+class LaunchContract:
+    """What a kernel assumes of its launches. A field left at None assumes nothing."""
+
+    rank: int | None = None
+    """Axes past this many must be 1, in the grid and in the block."""
+    block: Dims | None = None
+    """A tuple is the exact shape; an integer is the most threads."""
+    shared_mem: int | tuple[int, int] | None = None
+    """The exact bytes of dynamic shared memory, or the least and the most."""
+    cluster: Dims | None = None
+    cooperative: bool | None = None
+    min_capability: tuple[int, int] | None = None
+    u32_coordinates: bool = False
+    """Each axis has at most 2**32 threads, so that an unsigned index cannot wrap."""
+    requires: Callable[..., object] | None = None
+    """Called with the arguments of every launch. A false result refuses the launch."""
+
+    def __post_init__(self) -> None:
+        if self.rank not in (None, 1, 2, 3):
+            raise LaunchError(f"a contract's rank is 1, 2 or 3; got {self.rank!r}")
+        for field in "block", "cluster":
+            if (given := getattr(self, field)) is not None and 0 in dimensions(field, given):
+                raise LaunchError(f"a contract's {field} cannot hold a zero; got {given}")
+        if (bounds := self.shared_range) is not None and bounds[0] > bounds[1]:
+            raise LaunchError(f"a contract's shared_mem range is reversed: {self.shared_mem}")
+        if self.requires is not None and not callable(self.requires):
+            raise LaunchError(f"requires is a function of the arguments; got {self.requires!r}")
+
+    @property
+    def shared_range(self) -> tuple[int, int] | None:
+        """The least and the most dynamic shared memory."""
+        if self.shared_mem is None:
+            return None
+        bounds = self.shared_mem if isinstance(self.shared_mem, Sequence) else [self.shared_mem] * 2
+        if len(bounds) != 2:
+            raise LaunchError(f"shared_mem is a size or (least, most); got {self.shared_mem}")
+        return shared_bytes(bounds[0]), shared_bytes(bounds[1])

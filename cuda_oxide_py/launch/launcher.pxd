@@ -1,0 +1,76 @@
+from cpython.ref cimport PyObject
+from libc.stdint cimport int64_t, uint64_t
+
+from ..backend.table cimport Handle, Status
+from ..runtime.submission cimport Submission
+from ..runtime.timeline cimport ContextCore
+
+cdef enum:
+    MAX_VALUES = 8448  # 256 Tile arrays of 16 axes
+    KEY_WORDS = 48 * 1024
+
+cdef struct Shape:
+    int64_t grid[3]
+    int64_t block[3]
+    int64_t cluster[3]  # zeros if there is none
+    int64_t shared_mem
+    bint cooperative
+
+cdef class Argument:
+    cdef readonly object array
+    cdef readonly str mode
+    cdef readonly bint strided, cast
+
+    cdef inline bint writes(self, bint otherwise):
+        return otherwise if self.mode is None else self.mode == "write"
+
+cdef class Packet(Submission):
+    cdef Handle function
+    cdef Shape shape
+    cdef bint names_memory
+    cdef void* values[MAX_VALUES]
+    cdef uint64_t words[MAX_VALUES]
+    cdef uint64_t key[KEY_WORDS]
+
+    cdef Status enqueue(self, Handle stream) noexcept nogil
+
+cdef class Entry:
+    cdef Handle handle
+    cdef int ordinal
+    cdef Shape largest
+    cdef int64_t max_threads
+    cdef public int64_t shared_limit
+    cdef bint plain
+    cdef list variables
+
+cdef class Code:
+    cdef object load
+    cdef Entry last
+    cdef dict entries
+
+    cpdef Entry entry(self, ContextCore context)
+
+cdef class FastCall:
+    cdef void* vectorcall
+    cdef Py_ssize_t positional
+    cdef object __weakref__
+
+    cdef object call(self, PyObject** arguments, object stream)
+
+cdef class Launcher(FastCall):
+    cdef public str _name
+    cdef public bint _cooperative
+
+    cdef Code pack(self, Packet packet, tuple args)
+    cdef int read_shape(self, Shape* shape, object grid, object block, object shared_mem) except -1
+    cdef int launch(self, Shape* shape, args, stream, read, write, Prepared prepared) except -1
+
+cdef class Prepared(FastCall):
+    cdef Launcher launcher
+    cdef Shape shape
+    cdef ContextCore checked_in
+    cdef object requires, read, write
+
+cdef Packet take_packet()
+cdef int finish(Packet packet, object error) except -1
+cdef object blame(object error, str where)

@@ -1,0 +1,90 @@
+"""A kernel on one device: the driver's answers about it, put through the checks."""
+
+import functools
+import math
+import threading
+
+from ..backend.code import Function, Geometry
+from ..errors import LaunchError
+from ..runtime.context import Context
+from ..runtime.timeline import Inside
+from ..storage.view import View
+from . import checks
+from .config import LaunchContract
+from .launcher import Entry
+
+_DYNAMIC = "max_dynamic_shared_size_bytes"
+
+
+class LoadedKernel(Entry):
+    """`variables` are the module's globals that launches use, each with whether it is written."""
+
+    def __init__(
+        self,
+        name: str,
+        function: Function,
+        context: Context,
+        variables: list[tuple[View, bool]],
+        tile: bool = False,
+    ) -> None:
+        self.name, self.function, self.context = name, function, context
+        attributes = function.attributes()
+        # The driver picks a Tile kernel's threads and clusters itself.
+        self.limits = checks.KernelLimits(
+            attributes["max_threads_per_block"],
+            attributes["shared_size_bytes"],
+            None if tile else function.required_cluster,
+        )
+        plain, device = self.limits.required_cluster is None, context._properties
+        super().__init__(
+            function.handle, context._ordinal, device, self.limits.max_threads, plain, variables
+        )
+        self.shared_limit = max(attributes[_DYNAMIC], 0)
+        self._setting = threading.RLock()
+        self._resident_blocks = functools.lru_cache(64)(self._count_resident_blocks)
+
+    def attributes(self) -> dict[str, int]:
+        with Inside(self.context):
+            return self.function.attributes()
+
+    def set_attribute(self, name: str, value: int) -> None:
+        if name == _DYNAMIC:
+            checks.check_shared(value, self.limits, self.context._properties)
+        with self._setting, Inside(self.context):
+            self.function.set_attribute(name, value)
+            self.shared_limit = value if name == _DYNAMIC else self.shared_limit
+        self._resident_blocks.cache_clear()
+
+    def allow_shared(self, dynamic: int) -> None:
+        """Opt in. The limit is only ever raised here, so no launch can undo another's."""
+        with self._setting:
+            if dynamic > self.shared_limit:
+                self.set_attribute(_DYNAMIC, dynamic)
+
+    def check(self, context: Context, geometry: Geometry, contract: LaunchContract | None) -> None:
+        """Raise `LaunchError` unless the launch fits; opt in to the shared memory that it needs."""
+        device, limits = context._properties, self.limits
+        geometry = geometry._replace(cluster=geometry.cluster or limits.required_cluster)
+        try:
+            checks.check_shape(geometry)
+            if contract is not None:
+                checks.check_contract(geometry, contract)
+                checks.check_capability(contract.min_capability, device)
+            checks.check_device(geometry, limits, device)
+            checks.check_cluster(geometry, limits, device)
+            self.allow_shared(
+                max(geometry.shared_mem, *((contract and contract.shared_range) or (0,)))
+            )
+            if (geometry.cluster or geometry.cooperative) and all(geometry.grid):
+                checks.check_residency(geometry, self._resident_blocks(context, geometry))
+        except LaunchError as error:
+            raise LaunchError(f"{self.name}: {error}") from None
+
+    def _count_resident_blocks(self, context: Context, geometry: Geometry) -> int:
+        with Inside(context):
+            per_sm = self.function.active_blocks(math.prod(geometry.block), geometry.shared_mem)
+            if geometry.cluster is None:
+                return per_sm * context.sms
+            checks.check_cluster_size(geometry.cluster, self.function.largest_cluster(geometry))
+            clustered = self.function.active_clusters(geometry) * math.prod(geometry.cluster)
+            return min(clustered, per_sm * context.sms)

@@ -1,0 +1,196 @@
+"""Packs a SIMT kernel's arguments by the signature that the compiler gave."""
+
+cimport cython
+from cpython.float cimport PyFloat_AS_DOUBLE
+from cpython.mem cimport PyMem_Calloc, PyMem_Free
+from cpython.ref cimport PyObject
+from libc.float cimport FLT_MAX
+from libc.stdint cimport INT64_MAX, int64_t, uint64_t
+from libc.string cimport memcpy, memset
+
+from ..storage.bare cimport view_of
+from ..storage.view cimport View
+from .launcher cimport MAX_VALUES, Argument, Code, Launcher, Packet, Shape, blame
+
+import numpy as np
+
+from ..compiler.parameters import Form, Kind
+from ..errors import ArgumentError
+from . import arguments
+
+cdef extern from "Python.h":
+    long long PyLong_AsLongLongAndOverflow(object, int*)
+
+cdef enum Route:
+    OTHER
+    INTEGER
+    FLOAT
+    DOUBLE
+    POINTER
+    SPAN
+    ROWS
+    MAYBE_POINTER  # eight bytes of unknown type
+
+cdef struct Slot:
+    Route route
+    Py_ssize_t word, nbytes
+    int64_t low, high
+    uint64_t size, align_mask
+    bint write
+    PyObject* accepted  # the element type that passed last time
+
+cdef object numpy_integer = np.integer, numpy_float32 = np.float32, numpy_float64 = np.float64
+
+
+@cython.final
+cdef class Signature:
+    cdef Slot* slots
+    cdef tuple parameters
+    cdef list accepted
+
+    def __cinit__(self, tuple parameters):
+        cdef Slot* slot
+        cdef Py_ssize_t index, word = 0
+        self.parameters, self.accepted = parameters, [None] * len(parameters)
+        self.slots = <Slot*>PyMem_Calloc(len(parameters) + 1, sizeof(Slot))
+        if self.slots == NULL:
+            raise MemoryError
+        for index, parameter in enumerate(parameters):
+            slot = &self.slots[index]
+            slot.route, slot.word, slot.nbytes = route_of(parameter), word, parameter.nbytes
+            slot.size, slot.align_mask = max(parameter.size, 1), max(parameter.align, 1) - 1
+            slot.write = not parameter.const
+            if slot.route == MAYBE_POINTER:
+                slot.size, slot.align_mask = 1, 0
+            elif slot.route == INTEGER:
+                bounds = np.iinfo(arguments.scalar_type(parameter))
+                slot.low, slot.high = bounds.min, min(bounds.max, INT64_MAX)
+            word += max((slot.nbytes + 7) // 8, 1)
+        if word > MAX_VALUES:
+            raise ArgumentError(f"parameters of {8 * word} bytes are more than any device takes")
+
+    def __dealloc__(self):
+        PyMem_Free(self.slots)
+
+
+cdef Route route_of(parameter) except *:
+    if parameter.form == Form.VALUE:
+        if parameter.kind in (Kind.INT, Kind.UINT) and parameter.size <= 8:
+            return INTEGER
+        if parameter.kind == Kind.FLOAT and parameter.size in (4, 8):
+            return FLOAT if parameter.size == 4 else DOUBLE
+    if parameter.form == Form.UNKNOWN and parameter.size == 8:
+        return MAYBE_POINTER
+    return {Form.POINTER: POINTER, Form.SPAN: SPAN, Form.ROWS: ROWS}.get(parameter.form, OTHER)
+
+
+cdef inline bint pack_number(const Slot* slot, uint64_t* word, object value) except -1:
+    """The usual numbers. False leaves the value to the full rules."""
+    cdef int overflow = 0
+    cdef int64_t integer
+    cdef double real
+    if slot.route == INTEGER:
+        if type(value) is not int and not isinstance(value, numpy_integer):
+            return False
+        integer = PyLong_AsLongLongAndOverflow(value if type(value) is int else int(value), &overflow)
+        word[0] = integer
+        return not overflow and slot.low <= integer <= slot.high
+    if type(value) is float:
+        real = PyFloat_AS_DOUBLE(value)
+    elif type(value) is numpy_float32 or type(value) is numpy_float64:
+        real = value
+    else:
+        return False
+    if slot.route == DOUBLE:
+        (<double*>word)[0] = real
+        return True
+    (<float*>word)[0] = <float>real
+    return -FLT_MAX <= real <= FLT_MAX
+
+
+cdef bint pack_array(
+    Signature signature, Py_ssize_t index, uint64_t* word, object value, Packet packet
+) except -1:
+    """False if the value is no array."""
+    cdef Slot* slot = &signature.slots[index]
+    cdef bint write = slot.write
+    cdef Argument options = None
+    cdef View view
+    if value is None and slot.route != MAYBE_POINTER:
+        memset(word, 0, slot.nbytes)
+        return True
+    if type(value) is Argument:
+        options = <Argument>value
+        value, write = options.array, options.writes(write)
+    view = <View>value if isinstance(value, View) else view_of(value, write, packet)
+    if view is None:
+        return False
+    if (
+        <PyObject*>view.element != slot.accepted
+        or options is not None
+        or view._address & slot.align_mask
+        or not view._contiguous
+        or slot.route == ROWS
+    ):
+        view._check_open()
+        if arguments.check_array(
+            signature.parameters[index], view, value, options, write, packet.names_memory
+        ):
+            signature.accepted[index] = view.element
+            slot.accepted = <PyObject*>view.element
+    packet.add(view, write)
+    word[0] = view._address
+    if slot.route == SPAN:
+        word[1] = view.count * view.itemsize // slot.size
+    elif slot.route == ROWS:
+        word[1] = view.lengths[0]
+        word[2] = view.lengths[1] * view.itemsize // slot.size
+        word[3] = view.steps[0] // <int64_t>slot.size if view.lengths[0] > 1 else <int64_t>word[2]
+    return True
+
+
+cdef class SimtLauncher(Launcher):
+    """The subclass's `_parameters(context)` gives the signature, at the first launch."""
+
+    cdef Signature signature
+    cdef public Code _code
+
+    def __cinit__(self):
+        self.positional = 3
+
+    cdef Code pack(self, Packet packet, tuple args):
+        cdef Py_ssize_t index
+        cdef Slot* slot
+        cdef uint64_t* word
+        cdef bytes data
+        if self.signature is None:
+            self.signature = Signature(self._parameters(packet.likely_context()))
+        cdef Signature signature = self.signature
+        if len(args) != len(signature.parameters):
+            raise arguments.wrong_count(self._name, signature.parameters, args)
+        for index in range(len(args)):
+            slot = &signature.slots[index]
+            word = &packet.words[slot.word]
+            packet.values[index] = word
+            value = args[index]
+            try:
+                if slot.route >= POINTER:
+                    if pack_array(signature, index, word, value, packet):
+                        continue
+                elif slot.route != OTHER and pack_number(slot, word, value):
+                    continue
+                data = arguments.value_bytes(signature.parameters[index], value, packet)
+                memcpy(word, <char*>data, min(slot.nbytes, len(data)))
+            except Exception as error:
+                raise blame(error, arguments.place(self._name, index, signature.parameters[index]))
+        return self._code
+
+    cdef object call(self, PyObject** given, object stream):
+        cdef Shape shape
+        self.read_shape(&shape, <object>given[0], <object>given[1], None)
+        self.launch(&shape, <object>given[2], stream, None, None, None)
+
+    def __call__(self, grid, block, args, *, shared_mem=0, stream=None, read=(), write=()):
+        cdef Shape shape
+        self.read_shape(&shape, grid, block, shared_mem)
+        self.launch(&shape, args, stream, read, write, None)

@@ -1,0 +1,164 @@
+"""`TileKernel`: an unmodified `@ct.kernel`, launched like any other kernel."""
+
+import os
+import sys
+import threading
+from collections.abc import Sequence
+from functools import partial
+from importlib.resources.abc import Traversable
+from pathlib import Path
+from types import FunctionType
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..backend.code import Function, Geometry
+from ..backend.select import active
+from ..compiler.tile_specs import Layout, Spec
+from ..errors import ArgumentError, LaunchError
+from ..runtime import reclaim
+from ..runtime.context import Context, current_context
+from ..runtime.timeline import Inside
+from ..storage import pickling
+from ..storage.view import layout_only
+from . import checks
+from .config import LaunchConfig, LaunchContract, dimensions
+from .launcher import Code, argument_tuple, fast_calls
+from .loaded import LoadedKernel
+from .prepared import Launch
+from .tile_launcher import TileLauncher
+
+if TYPE_CHECKING:
+    from ..compiler.tile import TileProgram
+
+_loading = threading.RLock()
+_loaded: dict[tuple[str, int], Function] = {}  # by content, so running a cell again adds nothing
+
+
+def _load(program: "TileProgram", shipped: Traversable | None, context: Context) -> LoadedKernel:
+    key, primary = (program.digest, context._ordinal), context._primary
+    with _loading, reclaim.compiling(), Inside(primary):
+        if key not in _loaded:
+            _loaded[key] = active().load_tile(program, context._ordinal, shipped)
+        return LoadedKernel(program.name, _loaded[key], primary, [], tile=True)
+
+
+def _stand_ins(example: Any, bases: list[Any]) -> Any:
+    """NumPy arrays as views that are laid out alike, in allocations aligned as ours are."""
+    if type(example) is tuple:
+        return tuple(_stand_ins(each, bases) for each in example)
+    if not isinstance(example, np.ndarray) or not example.ndim:
+        return example
+    base = example.base if isinstance(example.base, np.ndarray) else example
+    if not any(base is each for each in bases):
+        bases.append(base)
+    start = 1 + next(index for index, each in enumerate(bases) if each is base) << 44
+    offset = example.ctypes.data - base.ctypes.data
+    return layout_only(start + offset, example.dtype, example.shape, example.strides)
+
+
+@fast_calls
+class TileKernel(TileLauncher):
+    """A cuTile kernel. Use it as a decorator above `@ct.kernel`, or call it on one.
+
+    `kernel(grid, args, *, stream=None, read=(), write=())` enqueues. Which arrays it writes is
+    read from its IR. It is specialised to its arguments' types, alignment, strides and overlap,
+    and each new specialisation is compiled, or found in the folder `precompiled`.
+    """
+
+    def __init__(
+        self, kernel: Any, *, precompiled: str | os.PathLike[str] | Traversable | None = None
+    ) -> None:
+        from ..compiler.tile import TileSource
+
+        super().__init__(TileSource(kernel))
+        self._shipped = (
+            Path(precompiled) if isinstance(precompiled, str | os.PathLike) else precompiled
+        )
+        self._programs: dict[tuple[Layout, tuple[Spec, ...]], tuple[TileProgram, Code]] = {}
+        self._pyfunc = self._source.definition()[0]
+        self.__doc__ = self._pyfunc.__doc__
+
+    @property
+    def name(self) -> str:
+        """The name of the kernel's function."""
+        return self._name
+
+    @property
+    def kernel(self) -> Any:
+        """The `ct.kernel` that it wraps."""
+        return self._source.kernel
+
+    def _specialise(self, layout: Layout, specs: tuple[Spec, ...]) -> "tuple[TileProgram, Code]":
+        if (layout, specs) not in self._programs:
+            with reclaim.compiling():
+                program = self._source.specialise(layout, specs)
+            code = Code(partial(_load, program, self._shipped))
+            self._programs[layout, specs] = program, code
+        return self._programs[layout, specs]
+
+    def compile(
+        self,
+        example_args: Sequence[Any],
+        *,
+        arch: str | None = None,
+        into: str | os.PathLike[str] | None = None,
+    ) -> Path | None:
+        """Compile and load the specialisation for such arguments now. Loading waits for the GPU.
+
+        NumPy arrays can stand in for device arrays. With `arch`, such as `"sm_90"`, and the
+        folder `into`, no GPU is needed: it writes a file for `precompiled`, and returns its path.
+        """
+        if (arch is None) != (into is None):
+            raise ArgumentError("compiling ahead needs both arch and into")
+        program, code = self._variant_for(_stand_ins(argument_tuple(example_args, self._name), []))
+        if arch is not None and into is not None:
+            return program.ship(arch, Path(into))
+        code.entry(current_context())
+        return None
+
+    def prepare(
+        self,
+        config: LaunchConfig,
+        contract: LaunchContract | None = None,
+        *,
+        read: object = (),
+        write: object = (),
+    ) -> Launch:
+        """Check `config`, which has only a grid, against the contract and the device, once."""
+        geometry = Geometry(dimensions("grid", config.grid), (1, 1, 1))
+        device = current_context()._properties
+        try:
+            block = dimensions("block", 1 if config.block is None else config.block)
+            if block != (1, 1, 1) or config.shared_mem or config.cluster or config.cooperative:
+                raise LaunchError(
+                    "the Tile compiler chooses the threads, shared memory and clusters, so a "
+                    f"config has only a grid; got {config}"
+                )
+            if contract is not None:
+                checks.check_contract(geometry, contract)
+                checks.check_capability(contract.min_capability, device)
+            checks.check_device(geometry, checks.KernelLimits(1), device)
+        except LaunchError as error:
+            raise LaunchError(f"{self._name}: {error}") from None
+        return Launch(self, config, geometry, contract, read, write)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        function, hints = self._source.definition()
+        # Pickle finds a function by its name, and the decorators have taken that over.
+        named = getattr(sys.modules.get(function.__module__), function.__qualname__, None)
+        if getattr(named, "_pyfunc", None) is function:
+            function.__qualname__ += "._pyfunc"
+        return pickling.reduced("tile", function=function, hints=hints, precompiled=self._shipped)
+
+    def __repr__(self) -> str:
+        return f"<TileKernel {self._name}({', '.join(self._source.parameter_names)})>"
+
+
+def _restore(function: FunctionType, hints: dict[str, Any], precompiled: Any) -> TileKernel:
+    import cuda.tile
+
+    return TileKernel(cuda.tile.kernel(function, **hints), precompiled=precompiled)
+
+
+pickling.restorers["tile"] = _restore

@@ -1,0 +1,161 @@
+"""Lazy operations. An op only describes work; submitting it makes the ordinary, eager calls."""
+
+import builtins
+import threading
+from collections.abc import Callable, Generator
+from functools import partial
+from typing import Any, Generic, TypeVar, overload
+
+from ..errors import ArgumentError
+from ..runtime.scope import as_stream, refuse_in_capture
+from ..runtime.stream import StreamLike
+from .future import DeviceFuture, Run, Steps
+
+T = TypeVar("T", covariant=True)
+U = TypeVar("U")
+
+
+class DeviceOp(Generic[T]):
+    """Work that does nothing until `submit`, `sync` or `await`, and is ordered then.
+
+    Each of those runs it anew; `shared` makes an op that runs once.
+    """
+
+    def __init__(self, start: Callable[[Run], Steps[Any]]) -> None:
+        self._start = start
+        self._parent: DeviceOp[Any] | None = None
+        self._function: Callable[[Any], Any] | None = None
+        self._when_finished = False
+
+    def _followed_by(self, function: Callable[[Any], Any], when_finished: bool) -> "DeviceOp[Any]":
+        if not callable(function):
+            raise ArgumentError(f"then and map take a function; got {type(function).__name__}")
+        op = DeviceOp[Any](self._start)
+        op._parent, op._function, op._when_finished = self, function, when_finished
+        return op
+
+    @overload
+    def then(self, f: "Callable[[T], DeviceOp[U]]") -> "DeviceOp[U]": ...
+    @overload
+    def then(self, f: Callable[[T], U]) -> "DeviceOp[U]": ...
+    def then(self, f: Callable[[T], Any]) -> "DeviceOp[Any]":
+        """Call `f(value)` at submission, and go on with the op that it returns, on this stream.
+
+        `f` sees handles, not finished data. If it returns no op, that is the value.
+        """
+        return self._followed_by(f, False)
+
+    def map(self, f: Callable[[T], U]) -> "DeviceOp[U]":
+        """Make the value `f(value)`, called once the work so far is complete."""
+        return self._followed_by(f, True)
+
+    def shared(self) -> "DeviceOp[T]":
+        """An op that runs this one once, however many consumers it has, on whatever streams."""
+        return DeviceOp(_Shared(self).steps)
+
+    def submit(self, stream: StreamLike = None) -> DeviceFuture[T]:
+        """Enqueue the work, and return at once. An error on the way goes into the future."""
+        return DeviceFuture(self._steps, None if stream is None else as_stream(stream))
+
+    def sync(self, stream: StreamLike = None) -> T:
+        """Submit and wait. It needs no event loop, and works inside a running one."""
+        refuse_in_capture("DeviceOp.sync")
+        return self.submit(stream).result()
+
+    def __await__(self) -> Generator[Any, None, T]:
+        refuse_in_capture("awaiting an op")
+        return self.submit().__await__()
+
+    def _steps(self, run: Run) -> Steps[T]:
+        # A loop and a stack, so that no length of chain meets the recursion limit.
+        links: list[DeviceOp[Any]] = []
+        value: Any = self
+        more = True
+        while more:
+            while value._parent is not None:
+                links.append(value)
+                value = value._parent
+            value, more = (yield from value._start(run)), False
+            while links and not more:
+                link = links.pop()
+                assert link._function is not None
+                if link._when_finished:
+                    yield
+                value = run.call(link._function, value)
+                more = isinstance(value, DeviceOp) and not link._when_finished
+        result: T = value
+        return result
+
+
+class _Shared:
+    def __init__(self, parent: DeviceOp[Any]) -> None:
+        self._parent, self._lock = parent, threading.RLock()
+        self._future: DeviceFuture[Any] | None = None
+
+    def steps(self, run: Run) -> Steps[Any]:
+        with self._lock:
+            if self._future is None:
+                self._future = DeviceFuture(self._parent._steps, run.stream)
+        future = self._future
+        while future._steps is not None:
+            run.include(future._run)
+            yield
+            future.done()
+        run.include(future._run)
+        return future._outcome()
+
+
+def _ready(result: U, run: Run) -> Steps[U]:
+    yield from ()
+    return result
+
+
+def value(x: U) -> DeviceOp[U]:
+    """An op that does nothing, and has this value."""
+    return DeviceOp(partial(_ready, x))
+
+
+def _together(ops: tuple[DeviceOp[Any], ...], run: Run) -> Steps[tuple[Any, ...]]:
+    branches = [Run(run.stream) for _ in ops]
+    for branch in branches:
+        branch.include(run)
+    values: list[Any] = [None] * len(ops)
+    going = dict(enumerate(op._steps(b) for op, b in builtins.zip(ops, branches, strict=True)))
+    while going:
+        for index, steps in list(going.items()):
+            try:
+                next(steps)
+            except StopIteration as stop:
+                values[index] = stop.value
+                del going[index]
+            finally:
+                run.include(branches[index])
+        if going:
+            yield
+    return tuple(values)
+
+
+def zip(*ops: DeviceOp[Any]) -> DeviceOp[tuple[Any, ...]]:
+    """Submit the ops from left to right; the value is the tuple of theirs.
+
+    Under a scheduling policy each may get a stream of its own. The first error stops the rest.
+    """
+    for op in ops:
+        if not isinstance(op, DeviceOp):
+            raise ArgumentError(f"zip takes ops; got {type(op).__name__}. ox.value wraps a value.")
+    return DeviceOp(partial(_together, ops))
+
+
+def resolved(arguments: tuple[Any, ...]) -> DeviceOp[tuple[Any, ...]]:
+    """The arguments, with each op among them replaced by its value."""
+    if not any(isinstance(each, DeviceOp) for each in arguments):
+        return value(arguments)
+    return zip(*(each if isinstance(each, DeviceOp) else value(each) for each in arguments))
+
+
+def defer(f: Callable[..., Any], *args: Any, **keywords: Any) -> DeviceOp[Any]:
+    """An op that calls `f(*args)` at submission, which makes any eager call lazy.
+
+    Ops among `args` run first and pass their values. If `f` returns an op, that runs next.
+    """
+    return resolved(args).then(lambda values: f(*values, **keywords))

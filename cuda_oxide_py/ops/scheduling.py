@@ -1,0 +1,61 @@
+"""Policies choose the stream for work that names none. No choice can change a result."""
+
+import itertools
+import operator
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Self
+
+from ..errors import ArgumentError
+from ..runtime import scope
+from ..runtime.context import Context
+from ..runtime.stream import Stream
+
+
+class Policy(ABC):
+    """The base of a policy. Inside `with policy:` it is asked for each submission's stream."""
+
+    streams: Sequence[Stream] = ()
+    """The streams that it chooses among, if it says. Allocations go to their context."""
+
+    @abstractmethod
+    def choose(self, follows: Sequence[Stream]) -> Stream:
+        """The stream for work that depends on the latest submission of each of `follows`."""
+
+    def __enter__(self) -> Self:
+        context = self.streams[0].context if self.streams else scope.current_scope().context
+        scope.enter_scope(policy=self, stream=None, context=context)
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        scope.leave_scope()
+
+
+class RoundRobin(Policy):
+    """Each submission goes to the next of `n` streams."""
+
+    def __init__(self, n: int = 4, context: Context | None = None) -> None:
+        if not 1 <= operator.index(n) <= 1024:
+            raise ArgumentError(f"a policy needs from 1 to 1024 streams; got {n}")
+        self.streams = tuple(Stream(context=context) for _ in range(n))
+        self._turns = itertools.cycle(self.streams)
+
+    def choose(self, follows: Sequence[Stream]) -> Stream:
+        return next(self._turns)
+
+
+class SingleStream(RoundRobin):
+    """Everything goes to one stream of the policy's own."""
+
+    def __init__(self, context: Context | None = None) -> None:
+        super().__init__(1, context)
+
+
+class Dataflow(RoundRobin):
+    """A chain of dependent work stays on one of `n` streams; a new chain takes the next."""
+
+    def choose(self, follows: Sequence[Stream]) -> Stream:
+        for stream in follows:
+            if stream in self.streams:
+                return stream
+        return next(self._turns)

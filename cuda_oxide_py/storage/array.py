@@ -1,0 +1,197 @@
+"""What buffers, tensors and pinned buffers all do, and what the two on the device add."""
+
+import math
+import operator
+from collections.abc import Coroutine, Sequence
+from typing import Any, NoReturn, Self, TypeVar
+
+import numpy as np
+
+from .. import dtypes
+from ..errors import ArgumentError, CastError
+from ..runtime.stream import StreamLike
+from ..runtime.submission import Submission
+from . import dlpack, elements, exports, pickling, transfer
+from .bare import view_of
+from .transfer import HostArray
+from .view import View, new_view
+
+Shape = int | Sequence[int]
+A = TypeVar("A", bound="DeviceArray")
+
+
+class Array(View):
+    """A typed view of storage. Slicing shares the storage; nothing here copies unasked."""
+
+    __slots__ = ()
+    _flat = False  # a raw buffer, which matches any shape of its size in a copy
+
+    def __len__(self) -> int:
+        if not self.ndim:
+            raise TypeError("an array with no axes has no length")
+        return self.shape[0]
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __array__(self, *arguments: object, **keywords: object) -> NoReturn:
+        raise ArgumentError(f"reading a {type(self).__name__} waits for the GPU; say .to_host()")
+
+    def _matched(self, source: Any) -> tuple[View, Any]:
+        """This view and a source, in one shape. Raises if they do not hold the same elements."""
+        target = transfer.plain(self)
+        flat = self._flat or getattr(source, "_flat", False)
+        source = transfer.plain(source) if isinstance(source, View) else source
+        if flat and target.shape != source.shape and target.size == source.size:
+            if target.is_contiguous:
+                target = target._derive(shape=source.shape)
+            elif not isinstance(source, View):
+                source = source.reshape(target.shape)
+            elif source.is_contiguous:
+                source = source._derive(shape=target.shape)
+        transfer.check_same(target, source, "the source of copy_from")
+        return target, source
+
+    def _reshaped(self, cls: type[Any], shape: Shape) -> Any:
+        lengths = list(map(operator.index, shape if isinstance(shape, Sequence) else [shape]))
+        if lengths.count(-1) == 1 and (rest := -math.prod(lengths)) > 0:
+            lengths[lengths.index(-1)] = self.size // rest
+        if min(lengths, default=0) < 0 or math.prod(lengths) != self.size:
+            raise ArgumentError(f"{self.size} elements cannot take the shape {shape}")
+        if self.is_contiguous:
+            return self._derive(cls, shape=lengths)
+        strides = _strides_for(self, lengths)
+        if strides is None:
+            raise ArgumentError(
+                f"a view with shape {self.shape} and strides {self.strides} cannot take the shape "
+                f"{shape} without a copy; copy it into a contiguous array first"
+            )
+        return self._derive(cls, shape=lengths, strides=strides)
+
+    def _cast_to(self, dtype: elements.DTypeLike) -> np.dtype[Any]:
+        """The target of a cast, once the types and the address have been checked."""
+        elements.any_bit_pattern(self.dtype)
+        target = elements.any_bit_pattern(dtype)
+        if self._address % target.alignment:
+            raise CastError(
+                f"{dtypes.name(target)} needs an address aligned to {target.alignment} bytes, "
+                f"and this view is at {self._address:#x}"
+            )
+        return target
+
+    def _recount(self, target: np.dtype[Any], nbytes: int) -> int:
+        if not self.is_contiguous:
+            raise CastError(f"only a contiguous view can change element size; got {self!r}")
+        if nbytes % target.itemsize:
+            raise CastError(
+                f"{nbytes} bytes do not divide into {dtypes.name(target)} of {target.itemsize}"
+            )
+        return nbytes // target.itemsize
+
+    def __repr__(self) -> str:
+        facts = [f"shape={self.shape}", f"dtype={dtypes.name(self.dtype)}"]
+        if not self.is_contiguous:
+            facts.append(f"strides={self.strides}")
+        if self.closed:
+            facts.append("closed")
+        else:
+            facts.append(f"device={self._block.context._ordinal}, storage={self._block.serial}")
+            facts += ["read-only"] * self.readonly + ["in flight"] * bool(self._block.marks())
+        return f"{type(self).__name__}({', '.join(facts)})"
+
+
+def _strides_for(view: View, lengths: list[int]) -> list[int] | None:
+    """Strides that give a strided view another shape in C order, if there are any."""
+    runs: list[tuple[int, int]] = []  # evenly spaced stretches, innermost first
+    for length, stride in zip(view.shape[::-1], view.strides[::-1], strict=True):
+        if runs and stride == runs[-1][0] * runs[-1][1]:
+            runs[-1] = runs[-1][0] * length, runs[-1][1]
+        elif length != 1:
+            runs.append((length, stride))
+    strides, left, step = [], 1, view.dtype.itemsize
+    for length in reversed(lengths):
+        if left == 1 and length != 1:
+            left, step = runs.pop(0)
+        if left % length:
+            return None
+        strides.append(step)
+        left, step = left // length, step * length
+    return strides[::-1]
+
+
+class DeviceArray(Array):
+    """A view of device memory."""
+
+    __slots__ = ()
+
+    def to_host(self, out: HostArray | None = None, *, stream: StreamLike = None) -> HostArray:
+        """A NumPy copy, in `out` if given. Waits for the writes to this view, and no more."""
+        return transfer.download(self, out, stream)
+
+    def to_host_async(
+        self, out: HostArray | None = None, *, stream: StreamLike = None
+    ) -> Coroutine[Any, Any, HostArray]:
+        """As `to_host`, to be awaited. The copy takes its place in the order at this call."""
+        return transfer.download_async(self, out, stream)
+
+    def copy_from(self, source: object, *, stream: StreamLike = None) -> Self:
+        """Enqueue a copy from a device, pinned or host array of this shape and type.
+
+        A host array is free to change as soon as the call returns.
+        """
+        with Submission(stream, "copy", "copy") as submission:
+            view = view_of(source, False, submission)
+            if view is not None:
+                transfer.copy(submission, *self._matched(view))
+                return self
+        transfer.upload(*self._matched(transfer.to_numpy(source, self.dtype.base)), stream)
+        return self
+
+    def fill(self, value: object, *, stream: StreamLike = None) -> Self:
+        """Enqueue setting every element to `value`, which must fit the element type."""
+        transfer.fill(self, elements.element_bytes(value, self.dtype), stream)
+        return self
+
+    def to_cupy(self) -> Any:
+        """A CuPy array over the same memory, ordered with our uses for as long as it lives."""
+        return exports.to_cupy(transfer.plain(self))
+
+    def to_torch(self) -> Any:
+        """A PyTorch tensor over the same memory, ordered with our uses for as long as it lives."""
+        return exports.to_torch(transfer.plain(self))
+
+    def __dlpack__(
+        self,
+        *,
+        stream: int | None = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> Any:
+        return exports.to_dlpack(transfer.plain(self), stream, max_version, dl_device, copy)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return dlpack.CUDA, self._block.context._ordinal
+
+    @property
+    def __cuda_array_interface__(self) -> dict[str, Any]:
+        return exports.array_interface(transfer.plain(self))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        kind = "buffer" if self._flat else "tensor"
+        return pickling.reduced(
+            kind, data=self.to_host().tobytes(), shape=self.shape, dtype=self.dtype
+        )
+
+
+def allocate(cls: type[A], shape: Shape, dtype: np.dtype[Any], stream: StreamLike) -> A:
+    """A new array. Its bytes are whatever was there, unless it holds bool."""
+    array = new_view(cls, shape, dtype, stream)
+    if not dtypes.is_any_bit_pattern(dtype):
+        transfer.fill(array, bytes(1), stream, eager=True)
+    return array
+
+
+def restore(cls: type[A], data: bytes, shape: Shape, dtype: np.dtype[Any]) -> A:
+    array = new_view(cls, shape, dtype, None)
+    return array.copy_from(np.frombuffer(data, dtype.base).reshape(transfer.plain(array).shape))

@@ -1,0 +1,162 @@
+"""CuPy arrays and PyTorch tensors as they are passed, read without an exchange protocol.
+
+Those protocols cost more than a launch, and order the wrong streams. What must be remembered of
+an array (its block, and so its party) is kept for as long as the library's own object for the
+allocation lives: the base array in CuPy, the storage in PyTorch.
+"""
+
+cimport cython
+from cpython.dict cimport PyDict_GetItem
+from cpython.pycapsule cimport PyCapsule_GetPointer
+from cpython.ref cimport PyObject
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint64_t
+
+from ..runtime.block cimport Block, Borrow
+from .view cimport MAX_NDIM
+
+import weakref
+from functools import partial
+
+from ..errors import ArgumentError
+from . import libraries
+from .dlpack import element_of
+
+cdef struct DLTensor:
+    void* data
+    int32_t device_type, device, ndim
+    uint8_t code, bits
+    uint16_t lanes
+    int64_t* shape
+    int64_t* strides
+    uint64_t byte_offset
+
+cdef struct ExchangeAPI:
+    uint64_t version
+    void* unused[4]
+    int (*describe)(PyObject*, DLTensor*) except -1
+
+cdef enum:
+    DL_CUDA = 2
+    DL_COMPLEX = 5
+
+cdef dict known = {}
+cdef object cupy_type = None, torch_type = None, bump_versions = None
+cdef ExchangeAPI* torch_api = NULL
+cdef object torch_element = None, import_other = None
+cdef unsigned torch_code = 0
+
+
+@cython.final
+cdef class Known:
+    cdef Block block
+    cdef Borrow borrow
+    cdef bint readonly
+    cdef object key, watcher
+
+    def forget(self, _):
+        if known.get(self.key) is self:
+            del known[self.key]
+        self.watcher = None
+
+
+cdef Known remember(object base, Block block):
+    cdef Known entry = Known.__new__(Known)
+    entry.block, entry.key = block, <size_t><void*>base
+    entry.watcher = weakref.ref(base, entry.forget)
+    known[entry.key] = entry
+    return entry
+
+
+def remember_export(base, View view not None):
+    """An array that we made over a view has that view's block and rights."""
+    cdef Known entry = remember(base, view._block)
+    entry.borrow, entry.readonly = view._borrow, view._readonly
+
+
+cdef View bind(View view, object base, object make_block):
+    cdef PyObject* found = PyDict_GetItem(known, <size_t><void*>base)
+    cdef Known entry = None if found == NULL else <Known>found
+    view.measure()
+    if entry is None or (view.count and not (
+        entry.block.region.start <= view.region.start and view.region.end <= entry.block.region.end
+    )):
+        entry = remember(base, make_block(base, view.region.start, view.region.end))
+    view._block, view._keeper = entry.block, base
+    if entry.borrow is None or entry.borrow.open:
+        view._borrow, view._readonly = entry.borrow, entry.readonly
+    return view
+
+
+cdef object cupy_block = libraries.cupy_block, torch_block = libraries.torch_block
+
+
+cdef View from_cupy(object array):
+    cdef View view = View.__new__(View)
+    view._address = array.data.ptr
+    view.set_element(array.dtype)
+    view.set_shape(array.shape)
+    if not array._c_contiguous:
+        view.set_strides(array.strides)
+    base = array.base
+    return bind(view, array if base is None else base, cupy_block)
+
+
+cdef View from_torch(object tensor):
+    global torch_code, torch_element
+    cdef DLTensor found
+    cdef View view = View.__new__(View)
+    cdef int axis
+    try:
+        torch_api.describe(<PyObject*>tensor, &found)
+    except Exception as error:
+        raise ArgumentError(f"got a PyTorch tensor that has no plain memory: {error}") from None
+    if found.device_type != DL_CUDA:
+        return None
+    if found.ndim > MAX_NDIM:
+        raise ArgumentError(f"an array has at most {MAX_NDIM} axes; got {found.ndim}")
+    if found.code == DL_COMPLEX and tensor.is_conj():
+        raise ArgumentError("got a lazily conjugated tensor; pass tensor.resolve_conj()")
+    cdef unsigned code = found.code | found.bits << 8 | found.lanes << 16
+    if code != torch_code:
+        torch_element, torch_code = element_of(found.code, found.bits, found.lanes), code
+    view.set_element(torch_element)
+    view._address, view.rank = <uint64_t>found.data + found.byte_offset, found.ndim
+    for axis in range(found.ndim):
+        view.lengths[axis], view.steps[axis] = found.shape[axis], found.strides[axis] * view.itemsize
+    view._autograd = partial(bump_versions, (tensor,))
+    return bind(view, tensor.untyped_storage(), torch_block)
+
+
+cpdef View library_view(object array):
+    """A view of a CuPy array or a CUDA tensor; None for anything else."""
+    global cupy_type, torch_type, torch_api, bump_versions
+    cdef object kind = type(array)
+    if kind is cupy_type:
+        return from_cupy(array)
+    if kind is torch_type:
+        return from_torch(array)
+    if libraries.is_cupy(array):
+        cupy_type = kind
+        return from_cupy(array)
+    if libraries.is_torch(array) and hasattr(kind, "__dlpack_c_exchange_api__"):
+        if torch_api == NULL:
+            bump_versions = libraries.torch()._C._increment_version
+            torch_api = <ExchangeAPI*>PyCapsule_GetPointer(
+                kind.__dlpack_c_exchange_api__, "dlpack_exchange_api"
+            )
+            torch_type = libraries.torch().Tensor
+        return from_torch(array)
+    return None
+
+
+cpdef View view_of(object array, bint write, Submission submission):
+    """Any device array as a view that lasts for one submission; None if it is not one."""
+    global import_other
+    if isinstance(array, View):
+        return <View>array
+    cdef View view = library_view(array)
+    if view is not None:
+        return view
+    if import_other is None:
+        from .foreign import import_for as import_other
+    return import_other(array, write, submission)

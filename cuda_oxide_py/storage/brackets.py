@@ -1,0 +1,64 @@
+"""Blocks of work that the runtime cannot see into, and whose arrays the caller names."""
+
+import contextlib
+from collections.abc import Iterator
+
+from ..backend.select import active
+from ..ops.graph import Graph, recording
+from ..runtime import scope
+from ..runtime.block import Borrow
+from ..runtime.callsite import call_site
+from ..runtime.stream import Stream, StreamLike
+from ..runtime.submission import Submission
+from .foreign import add_arrays
+
+
+@contextlib.contextmanager
+def _ordered(submission: Submission) -> Iterator[None]:
+    submission.run()  # the waits
+    try:
+        yield
+    finally:
+        submission.closing = True
+        submission.run()  # the event that later uses wait for
+
+
+@contextlib.contextmanager
+def use(read: object = (), write: object = (), stream: StreamLike = None) -> Iterator[Stream]:
+    """Bracket a library call (cuBLAS, cuFFT, NCCL) that reads and writes these arrays.
+
+    Gives the stream to enqueue on, which is also CuPy's current one inside. The arrays are
+    borrowed until the block ends; `.ptr` and `.to_cupy()` are the ways to them.
+    """
+    with Submission(stream, "use", "use") as submission:
+        add_arrays(submission, read, False)
+        add_arrays(submission, write, True)
+        submission.check_contexts()
+        chosen, capture = submission.choose_stream(), submission.scope.open_capture
+        token = Borrow(f"the use block opened at {call_site()}")
+        submission.claim(token)
+        with contextlib.ExitStack() as stack:
+            stack.callback(token.end)
+            stack.enter_context(
+                _ordered(submission) if capture is None else capture.bracket(submission)
+            )
+            stack.enter_context(active().make_current(chosen, chosen.context._ordinal))
+            brackets = (*submission.scope.brackets, token)
+            scope.enter_scope(stream=chosen, context=chosen.context, brackets=brackets)
+            stack.callback(scope.leave_scope)
+            yield chosen
+
+
+@contextlib.contextmanager
+def capture(read: object = (), write: object = ()) -> Iterator[Graph]:
+    """Turn the block's launches, copies, fills and `use` blocks into a graph, and run nothing.
+
+    The graph's edges are the data dependencies, and it owns all that it touched. Plain CuPy
+    code is captured too; name the arrays from outside that it touches in `read` and `write`.
+    """
+    with recording() as recorder:
+        with Submission() as named:
+            add_arrays(named, read, False)
+            add_arrays(named, write, True)
+            recorder.own(named)
+        yield recorder.graph

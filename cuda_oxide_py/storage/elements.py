@@ -1,0 +1,155 @@
+"""Element types as callers spell them, and host values as the bytes of one element."""
+
+import numbers
+from typing import Any
+
+import ml_dtypes
+import numpy as np
+import numpy.typing as npt
+
+from .. import dtypes
+from ..errors import ArgumentError, CastError
+
+DTypeLike = Any  # whatever numpy.dtype takes, or a torch.dtype
+
+_TORCH_NAMES = {"float4_e2m1fn_x2": dtypes.f4e2m1fnx2}
+
+
+def parse(dtype: DTypeLike, error: type[Exception] = ArgumentError) -> np.dtype[Any]:
+    if type(dtype).__module__ == "torch":
+        name = str(dtype).removeprefix("torch.")
+        dtype = _TORCH_NAMES.get(name, name)
+    try:
+        if dtype is not None:
+            return np.dtype(dtype)
+    except (TypeError, ValueError):
+        pass
+    raise error(f"{dtype!r} is not an element type")
+
+
+def device_copy(dtype: DTypeLike) -> np.dtype[Any]:
+    parsed = parse(dtype)
+    if not dtypes.is_device_copy(parsed):
+        raise ArgumentError(
+            f"{parsed} is not DeviceCopy: device memory holds numbers in native byte order, bool, "
+            "the scalar wrappers, and records of them"
+        )
+    return parsed
+
+
+def any_bit_pattern(dtype: DTypeLike) -> np.dtype[Any]:
+    parsed = parse(dtype, CastError)
+    if not dtypes.is_any_bit_pattern(parsed):
+        why = "holds bool" if dtypes.is_device_copy(parsed) else "is not plain bytes"
+        raise CastError(f"{dtypes.name(parsed)} {why}, so it is not AnyBitPattern")
+    return parsed
+
+
+def tensor_element(dtype: DTypeLike, error: type[Exception] = ArgumentError) -> np.dtype[Any]:
+    parsed = parse(dtype, error)
+    if not dtypes.is_dtype(parsed):
+        advice = "; use a DeviceBuffer" if dtypes.is_device_copy(parsed) else ""
+        raise error(f"{parsed} is not a DType: a tensor holds numbers, bool or wrappers{advice}")
+    return parsed
+
+
+def _bool_bytes(array: npt.NDArray[Any]) -> list[npt.NDArray[np.uint8]]:
+    if array.dtype.kind == "b":
+        return [array.view(np.uint8)]
+    return [each for field in array.dtype.names or () for each in _bool_bytes(array[field])]
+
+
+def check_bools(array: npt.NDArray[Any]) -> None:
+    """NumPy lets any byte be viewed as bool, and compiled code assumes 0 or 1."""
+    for data in _bool_bytes(array):
+        if (worst := data.max(initial=0)) > 1:
+            raise ArgumentError(f"bool memory holds only 0 or 1, but this has a byte of {worst}")
+
+
+def repair_bools(array: npt.NDArray[Any]) -> None:
+    for data in _bool_bytes(array):
+        np.minimum(data, 1, out=data)
+
+
+def plain_number(value: object) -> bool | int | float | complex | None:
+    """A Python or NumPy number, or a host array of one, as a Python number; else None."""
+    if isinstance(value, np.ndarray | np.generic):
+        if value.size != 1 or not dtypes.is_dtype(value.dtype) or value.dtype == dtypes.f4e2m1fnx2:
+            return None
+        exact = value if value.dtype.names is None else dtypes.to_floats(value)
+        number: bool | int | float | complex = exact.item()
+        return number
+    if isinstance(value, bool):
+        return value
+    if isinstance(value, numbers.Integral):
+        return int(value)
+    if isinstance(value, numbers.Real):
+        return float(value)
+    return complex(value) if isinstance(value, numbers.Complex) else None
+
+
+def element_bytes(value: object, dtype: np.dtype[Any]) -> bytes:
+    """`value` as one element of `dtype`, converted by value. Nothing is truncated or wrapped."""
+    if isinstance(value, np.ndarray | np.generic) and value.dtype == dtype and value.size == 1:
+        check_bools(np.asarray(value))
+        return value.tobytes()
+    if not dtypes.is_dtype(dtype):
+        record = np.zeros(1, dtype)
+        try:
+            record[0] = value
+        except (TypeError, ValueError, OverflowError) as error:
+            raise ArgumentError(f"{value!r} is not one element of {dtype}: {error}") from None
+        return record.tobytes()
+    number, name = plain_number(value), dtypes.name(dtype)
+    if number is None:
+        raise ArgumentError(f"got {describe(value)}, but a number is needed for {name}")
+    if dtype.kind in "biu":
+        low, high = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+        if not isinstance(number, int):
+            raise ArgumentError(f"got {describe(value)}, but an integer is needed for {name}")
+        if not low <= number <= high:
+            raise ArgumentError(f"got {_short(number)}, but {name} holds {low} to {high}")
+        return np.array(number, dtype).tobytes()
+    if isinstance(number, complex) and dtype.kind != "c":
+        raise ArgumentError(f"got {describe(value)}, but a real number is needed for {name}")
+    return _float_bytes(number, dtype)
+
+
+def _float_bytes(number: complex, dtype: np.dtype[Any]) -> bytes:
+    packed = dtype == dtypes.f4e2m1fnx2
+    try:
+        exact = np.array(number, np.complex128 if dtype.kind == "c" else np.float64)
+    except OverflowError:
+        fits = False
+    else:
+        with np.errstate(all="ignore"):
+            if dtype.kind == "c":
+                rounded = back = exact.astype(dtype)
+            else:
+                rounded = dtypes.from_floats([exact] * (1 + packed), dtype)
+                back = dtypes.to_floats(rounded)
+        if packed:  # it has no infinity or NaN, so it would saturate without a trace
+            fits = bool(abs(number) <= ml_dtypes.finfo(ml_dtypes.float4_e2m1fn).max)
+        else:
+            fits = bool(np.isfinite(back).all() or np.isnan(exact) or (back == exact).all())
+    if not fits:
+        raise ArgumentError(f"got {_short(number)}, which is out of range for {dtypes.name(dtype)}")
+    return rounded.tobytes()
+
+
+def _short(number: complex) -> str:
+    huge = isinstance(number, int) and number.bit_length() > 128
+    return f"an integer of {number.bit_length()} bits" if huge else repr(number)  # type: ignore[attr-defined]
+
+
+def describe(value: object) -> str:
+    """What was given, for an error message."""
+    if isinstance(value, int | float | complex) and not isinstance(value, np.generic):
+        return f"the {type(value).__name__} {_short(value)}"
+    if isinstance(value, np.generic):
+        return f"the {dtypes.name(value.dtype)} {value}"
+    if hasattr(value, "shape") and hasattr(value, "dtype"):
+        kind = "host (NumPy) array" if isinstance(value, np.ndarray) else type(value).__name__
+        element = dtypes.name(value.dtype) if isinstance(value.dtype, np.dtype) else value.dtype
+        return f"a {kind} of {element} with shape {tuple(value.shape)}"
+    return "None" if value is None else f"a {type(value).__name__}"

@@ -1,0 +1,231 @@
+"""Other libraries' memory as views: by DLPack, the CUDA Array Interface or `__cuda_oxide_use__`."""
+
+import contextlib
+import operator
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Literal, Protocol
+
+import numpy as np
+
+from ..backend.interface import LEGACY_STREAM
+from ..backend.select import active
+from ..errors import ArgumentError, OxideError
+from ..runtime.backlog import OnDrop
+from ..runtime.block import foreign_block
+from ..runtime.context import Context, current_context
+from ..runtime.party import hand_over
+from ..runtime.pool import Storage, foreign_storage
+from ..runtime.scope import CUPY, Library, current_scope, from_handle, primary_context
+from ..runtime.stream import Stream
+from ..runtime.submission import Submission
+from ..runtime.timeline import Inside
+from . import dlpack, elements, libraries
+from .bare import library_view, view_of
+from .dlpack import Described
+from .view import View, view_span, view_storage
+
+Mode = Literal["read", "write"]
+
+
+@dataclass(frozen=True)
+class Span:
+    """Device memory that `__cuda_oxide_use__` yields. Strides are in bytes; None is C order."""
+
+    ptr: int
+    shape: int | Sequence[int]
+    dtype: elements.DTypeLike
+    strides: Sequence[int] | None = None
+
+
+class ThirdParty(Protocol):
+    """An allocation that orders itself, given the stream and the mode of each use."""
+
+    def __cuda_oxide_use__(
+        self, stream: Stream, mode: Mode
+    ) -> contextlib.AbstractContextManager[Span]: ...
+
+
+def locate(start: int, end: int) -> Context:
+    """The context that foreign bytes belong to. They must all be in one device allocation."""
+    if start == end:
+        return current_context()._primary
+    with Inside(current_context()._primary):
+        found = active().locate(start) if 0 < start < end else None
+    if found is None:
+        raise ArgumentError(f"{start:#x} is not in any allocation that a device can reach")
+    libraries.check_inside(start, end, found.start, found.end)
+    return primary_context(found.device)
+
+
+def wrap(array: Described, owner: object, library: Library | None = None, **extras: Any) -> View:
+    """A view of foreign memory, which `owner` keeps alive."""
+    start, end = view_span(array.address, array.dtype, array.shape, array.strides)
+    block = foreign_block(locate(start, end), start, end - start, library)
+    return view_storage(View, foreign_storage(block, owner), *array, **extras)
+
+
+def _described(span: object) -> Described:
+    if not isinstance(span, Span):
+        raise ArgumentError(f"__cuda_oxide_use__ must yield an ox.Span; got {type(span).__name__}")
+    shape = tuple(span.shape) if isinstance(span.shape, Sequence) else (span.shape,)
+    strides = None if span.strides is None else tuple(span.strides)
+    return Described(span.ptr, elements.device_copy(span.dtype), shape, strides, False)
+
+
+@contextlib.contextmanager
+def _revisit(guest: ThirdParty, array: Described, stream: Stream, write: bool) -> Iterator[None]:
+    with guest.__cuda_oxide_use__(stream, "write" if write else "read") as span:
+        if _described(span) != array:
+            raise ArgumentError(f"a {type(guest).__name__} has moved since it was imported")
+        yield
+
+
+def _from_third_party(guest: ThirdParty, write: bool, submission: Submission, once: bool) -> View:
+    if once and submission.scope.open_capture is None:
+        stream = submission.choose_stream()
+        manager = guest.__cuda_oxide_use__(stream, "write" if write else "read")
+        return wrap(_described(submission.enter(manager)), guest)
+    # This visit only learns the span. Each submission, or each replay, makes its own.
+    with guest.__cuda_oxide_use__(submission.likely_context()._side_stream, "read") as span:
+        array = _described(span)
+    return wrap(array, guest, guest=partial(_revisit, guest, array))
+
+
+def _read_interface(interface: Any) -> tuple[Described, int | None]:
+    try:
+        if interface.get("mask") is not None:
+            raise ValueError("masks are not supported")
+        address, readonly = interface["data"]
+        dtype, fields = np.dtype(interface["typestr"]), interface.get("descr")
+        if dtype.type is np.void:
+            if not any(field[0] for field in fields or ()):
+                raise ValueError(f"{dtype} does not say what its elements are; use DLPack")
+            dtype = np.lib.format.descr_to_dtype(fields)
+        strides, stream = interface.get("strides"), interface.get("stream")
+        if stream is not None and not 0 < operator.index(stream) < 1 << 64:
+            raise ValueError(f"stream {stream} is not allowed")
+        shape, strides = tuple(interface["shape"]), strides and tuple(strides)
+        dtype = elements.device_copy(dtype)
+        return Described(
+            operator.index(address or 0), dtype, shape, strides or None, bool(readonly)
+        ), stream
+    except (
+        AttributeError,
+        LookupError,
+        OverflowError,
+        SyntaxError,
+        TypeError,
+        ValueError,
+    ) as error:
+        cause = f"it has no {error}" if isinstance(error, KeyError) else error
+        raise ArgumentError(f"bad __cuda_array_interface__: {cause}") from None
+
+
+def _add_producer(view: View, handle: int | None) -> View:
+    if handle is not None:
+        view._block.join(None).see(from_handle(handle, None, view._block.context))
+    return view
+
+
+def _from_interface(array: Any, interface: object) -> View:
+    described, stream = _read_interface(interface)
+    return _add_producer(wrap(described, array), stream)
+
+
+def _from_dlpack(array: Any, submission: Submission) -> View:
+    library = bump = None
+    if libraries.is_torch(array):  # a PyTorch from before the C exchange API
+        array, library = array.detach(), libraries.torch_library()
+        bump = partial(libraries.torch().autograd.graph.increment_version, array)
+    stream = submission.early_stream()
+    # PyTorch refuses the per-thread handle, and the legacy stream is ordered with that stream.
+    stream = stream.context._default_stream if stream._timeline.raw == 2 else stream
+    try:
+        capsule = array.__dlpack__(stream=stream.ptr or LEGACY_STREAM, max_version=(1, 1))
+    except TypeError:
+        capsule = array.__dlpack__(stream=stream.ptr or LEGACY_STREAM)
+    read, release = dlpack.consume(capsule)
+    try:
+        described = read()
+        locate(*view_span(*described[:4]))
+    except BaseException:
+        release()
+        raise
+    view = wrap(described, OnDrop(release), library, autograd=bump)
+    if submission.scope.open_capture is None:
+        # The producer has put its pending work before this stream, and before no other.
+        hand_over(view._block, view._keeper, stream, alone=True)
+    with contextlib.suppress(Exception):  # DLPack alone never names the producer's stream
+        _add_producer(view, array.__cuda_array_interface__.get("stream") or None)
+    return view
+
+
+def _from_memory_pointer(pointer: Any) -> View:
+    bounds = libraries.allocation_bounds(pointer.mem)
+    if bounds is None and pointer.ptr:
+        with Inside(current_context()._primary):
+            found = active().locate(pointer.ptr)
+        bounds = found and found[1:]
+    nbytes = max((bounds or (0, 0))[1] - pointer.ptr, 0)
+    array = Described(pointer.ptr, np.dtype(np.uint8), (nbytes,), None, False)
+    return wrap(array, pointer.mem, CUPY)
+
+
+def is_memory_pointer(value: object) -> bool:
+    return "cupy" in sys.modules and isinstance(value, sys.modules["cupy"].cuda.MemoryPointer)
+
+
+def import_for(array: Any, write: bool, submission: Submission, once: bool = True) -> View | None:
+    """A view of a foreign device array, for one submission if `once`; None if it is not one."""
+    if hasattr(array, "__cuda_oxide_use__"):
+        return _from_third_party(array, write, submission, once)
+    if is_memory_pointer(array):
+        return _from_memory_pointer(array)
+    if hasattr(array, "__dlpack__") and hasattr(array, "__dlpack_device__"):
+        on_device = array.__dlpack_device__()[0] in (dlpack.CUDA, dlpack.CUDA_MANAGED)
+        return _from_dlpack(array, submission) if on_device else None
+    interface = getattr(array, "__cuda_array_interface__", None)
+    return None if interface is None else _from_interface(array, interface)
+
+
+def import_array(array: object, stream: object) -> View | None:
+    """A lasting view of any device array; None if it is not one."""
+    if isinstance(array, View):
+        array._check_open()
+        return array
+    if libraries.is_torch(array):
+        array = array.detach()  # type: ignore[attr-defined]
+    bare = library_view(array)
+    if bare is None:
+        with Submission(stream) as visit:
+            return import_for(array, False, visit, once=False)
+    block, party = bare._block, bare._block.party
+    if party is not None and current_scope().open_capture is None:
+        for library in party.libraries:
+            party.see(library.current(block.context))
+    storage: Storage = foreign_storage(block, bare._keeper)
+    described = bare._address, bare.dtype, bare.shape, bare.strides, bare._readonly
+    view = view_storage(View, storage, *described, autograd=bare._autograd)
+    return view if bare._borrow is None else view._borrowed(bare._borrow, False)
+
+
+def not_on_device(value: object) -> OxideError:
+    advice = (
+        "; upload it with ox.asarray"
+        if hasattr(value, "__array__") and getattr(value, "ndim", False)
+        else ""
+    )
+    return ArgumentError(f"got {elements.describe(value)}, but a device array is needed{advice}")
+
+
+def add_arrays(submission: Submission, arrays: object, write: bool) -> None:
+    """Add what a `read=` or `write=` names: one array, or several."""
+    several = isinstance(arrays, Sequence | Iterator | set) and not isinstance(arrays, str)
+    for array in arrays if several else (arrays,):  # type: ignore[attr-defined]
+        view = view_of(array, write, submission)
+        if view is None:
+            raise ArgumentError(f"{'write' if write else 'read'}=: {not_on_device(array)}")
+        submission.add(view, write)

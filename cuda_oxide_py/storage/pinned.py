@@ -1,0 +1,158 @@
+"""Page-locked host memory, whose host accesses are ordered like any other use."""
+
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from ..errors import ArgumentError
+from ..runtime.block import Borrow, Origin
+from ..runtime.callsite import call_site
+from ..runtime.context import Context
+from ..runtime.reactor import reached
+from ..runtime.scope import refuse_in_capture
+from ..runtime.stream import StreamLike, wait_for
+from ..runtime.submission import Submission
+from ..runtime.timeline import Mark
+from . import elements, pickling, transfer
+from .array import Array, Shape
+from .bare import view_of
+from .elements import DTypeLike
+from .foreign import Mode
+from .transfer import HostArray
+from .view import View, new_view
+
+
+class PinnedHostBuffer(Array):
+    """Zeroed, pooled host memory that copies reach without staging. Indexing gives views.
+
+    Any context may use it, and a kernel may take it as a pointer.
+    """
+
+    __slots__ = ()
+
+    def __new__(cls, shape: Shape, dtype: DTypeLike, *, context: Context | None = None) -> Self:
+        self = new_view(cls, shape, elements.device_copy(dtype), None, context, Origin.PINNED)
+        transfer.host_array(self._derive(View, np.dtype(np.uint8), self.nbytes)).fill(0)
+        return self
+
+    def __init__(self, shape: Shape, dtype: DTypeLike, *, context: Context | None = None) -> None:
+        """All is done by `__new__`, since a view never changes."""
+
+    if TYPE_CHECKING:
+
+        def __getitem__(self, key: Any) -> "PinnedHostBuffer": ...
+
+    else:
+        __getitem__ = View._index
+
+    def reshape(self, *shape: Any) -> "PinnedHostBuffer":
+        """A view with another shape. Never copies."""
+        view: PinnedHostBuffer = self._reshaped(type(self), shape[0] if len(shape) == 1 else shape)
+        return view
+
+    def host(self, mode: Mode = "write") -> "HostAccess":
+        """For `with` or `async with`: the memory as a NumPy array, once conflicting uses are over.
+
+        GPU work that conflicts raises `BorrowError` until the block ends. Do not keep the array.
+        """
+        if mode not in ("read", "write"):
+            raise ArgumentError(f'mode must be "read" or "write"; got {mode!r}')
+        return HostAccess(self, mode == "write")
+
+    def copy_from(self, source: object, *, stream: StreamLike = None) -> Self:
+        """Enqueue a download from a device array. From host memory, wait for this one and copy."""
+        if isinstance(source, PinnedHostBuffer):
+            source = source.to_host()
+        with Submission(stream, "copy", "download") as submission:
+            view = view_of(source, False, submission)
+            if view is not None:
+                transfer.copy(submission, *self._matched(view))
+                return self
+        target, array = self._matched(transfer.to_numpy(source, self.dtype.base))
+        elements.check_bools(array)
+        with HostAccess(target, True) as host:
+            np.copyto(host, array)
+        return self
+
+    def fill(self, value: object) -> Self:
+        """Wait for its uses, and set every element."""
+        pattern = np.frombuffer(elements.element_bytes(value, self.dtype), self.dtype)[0]
+        with self.host() as host:
+            host[...] = pattern
+        return self
+
+    def to_host(self, out: HostArray | None = None) -> HostArray:
+        """A NumPy copy, in `out` if given. Waits for the writes to this view."""
+        _, out = transfer.destination(self, out, "to_host")
+        with self.host("read") as host:
+            np.copyto(out, host)
+        return out
+
+    async def to_host_async(self, out: HostArray | None = None) -> HostArray:
+        """As `to_host`, without blocking the event loop."""
+        _, out = transfer.destination(self, out, "to_host_async")
+        async with self.host("read") as host:
+            np.copyto(out, host)
+        return out
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        data = self.to_host().tobytes()
+        return pickling.reduced("pinned", data=data, shape=self.shape, dtype=self.dtype)
+
+
+class HostAccess:
+    """The host's turn at some pinned memory: a borrow, and a wait for what came before it."""
+
+    def __init__(self, view: View, write: bool) -> None:
+        self._view, self._write = view, write
+
+    def _open(self) -> list[Mark]:
+        refuse_in_capture("host access to a pinned buffer")
+        self._array = transfer.host_array(self._view)
+        self._array.flags.writeable = self._write
+        self._borrow = Borrow(f"the host access opened at {call_site()}", self._view._borrow)
+        with Submission() as access:
+            access.add(self._view, self._write)
+            access.claim(self._borrow)
+            return access.conflicts()
+
+    def __enter__(self) -> HostArray:
+        marks = self._open()
+        try:
+            wait_for(*marks)
+        except BaseException:
+            self._borrow.end()
+            raise
+        return self._array
+
+    async def __aenter__(self) -> HostArray:
+        marks = self._open()
+        try:
+            await reached(*marks)
+        except BaseException:
+            self._borrow.end()
+            raise
+        return self._array
+
+    def __exit__(self, *error: object) -> None:
+        array = vars(self).pop("_array")
+        try:
+            if self._write:
+                elements.check_bools(array)
+        except ArgumentError:
+            elements.repair_bools(array)
+            raise
+        finally:
+            array.flags.writeable = False
+            self._borrow.end()
+
+    async def __aexit__(self, *error: object) -> None:
+        self.__exit__(*error)
+
+
+def _restore(data: bytes, shape: Shape, dtype: np.dtype[Any]) -> PinnedHostBuffer:
+    buffer = PinnedHostBuffer(shape, dtype)
+    return buffer.copy_from(np.frombuffer(data, dtype.base).reshape(transfer.plain(buffer).shape))
+
+
+pickling.restorers["pinned"] = _restore

@@ -1,0 +1,82 @@
+"""The ways in for what the runtime cannot track. Each says what the caller now owes."""
+
+import contextlib
+import operator
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from ..errors import ArgumentError
+from ..runtime import scope
+from . import elements, foreign
+from .array import Shape
+from .dlpack import Described
+from .tensor import public
+
+
+class pointer:
+    """An address for any pointer parameter, neither checked nor tracked.
+
+    You owe: the memory is valid until the kernel completes, and ordered with its other uses.
+    Naming its array in the launch's `read=` or `write=` settles both.
+    """
+
+    __slots__ = ("address",)
+
+    def __init__(self, address: int) -> None:
+        self.address = operator.index(address)
+        if not 0 <= self.address < 1 << 64:
+            raise ArgumentError(f"{address} is not an address")
+
+    def __repr__(self) -> str:
+        return f"ox.unsafe.pointer({self.address:#x})"
+
+
+class Bytes:
+    """The bytes of a by-value parameter. Only their number is checked.
+
+    You owe: they are a valid value of the type, and what any pointer among them reaches is
+    named in the launch's `read=` or `write=`.
+    """
+
+    __slots__ = ("data",)
+
+    def __init__(self, data: Any) -> None:
+        self.data = memoryview(data).tobytes()
+
+    def __repr__(self) -> str:
+        return f"ox.unsafe.Bytes({self.data!r})"
+
+
+def from_raw_parts(
+    ptr: int,
+    shape: Shape,
+    dtype: elements.DTypeLike,
+    strides: Sequence[int] | None = None,
+    *,
+    owner: object = None,
+    readonly: bool = False,
+) -> Any:
+    """A `Tensor` over an address, or a `DeviceBuffer` for records. It is never freed by us.
+
+    Its uses are ordered with all our other uses of those bytes, and `owner` is held until they
+    complete. You owe: with no owner, the memory outlasts them; work that the runtime did not
+    submit is ordered by you; and bool holds only 0 or 1.
+    """
+    lengths = tuple(shape) if isinstance(shape, Sequence) else (shape,)
+    steps = None if strides is None else tuple(strides)
+    array = Described(ptr, elements.device_copy(dtype), lengths, steps, readonly)
+    return public(foreign.wrap(array, owner))
+
+
+@contextlib.contextmanager
+def untracked() -> Iterator[None]:
+    """Launches, device copies and fills in the block are checked, but wait for and hold nothing.
+
+    They may go into another library's graph capture. You owe: their order, with each other
+    and with every other use, and the life of their memory until they complete.
+    """
+    scope.enter_scope(untracked=True)
+    try:
+        yield
+    finally:
+        scope.leave_scope()

@@ -1,0 +1,310 @@
+"""The one view type under buffers, tensors and pinned memory: an address, a shape and strides."""
+
+from cpython.slice cimport PySlice_GetIndicesEx
+
+from ..runtime.block cimport Borrow, Origin
+from ..runtime.history cimport region_of
+from ..runtime.pool cimport Storage, allocate, may_inherit
+from ..runtime.scope cimport Scope, StreamCore, as_stream, current_scope, default_context, default_stream
+from ..runtime.timeline cimport ContextCore
+
+import operator
+
+from ..errors import ArgumentError
+
+cdef extern from *:
+    bint multiply_overflows "__builtin_mul_overflow"(int64_t, int64_t, int64_t*) nogil
+
+cdef int64_t LARGEST = 1LL << 56  # bytes; sums of such spans still fit 64 bits
+
+cdef object last_element = None
+cdef int64_t last_itemsize = 0
+
+
+cdef int64_t whole(object number, str what) except? -1:
+    try:
+        return number if type(number) is int else operator.index(number)
+    except TypeError:
+        raise ArgumentError(f"{what} must hold integers; got {type(number).__name__}") from None
+    except OverflowError:
+        raise ArgumentError(f"{what} is too large: sizes are limited to 2**56 bytes") from None
+
+
+cdef class View(Extent):
+    """Immutable once made, apart from being closed."""
+
+    def __init__(self, *arguments, **keywords):
+        raise TypeError(f"a {type(self).__name__} is made by a function such as empty or asarray")
+
+    cdef int set_element(self, object dtype) except -1:
+        global last_element, last_itemsize
+        if dtype is not last_element:
+            last_itemsize, last_element = dtype.itemsize, dtype
+        self.element, self.itemsize = dtype, last_itemsize
+        return 0
+
+    cdef int set_shape(self, object shape) except -1:
+        """With C-contiguous strides."""
+        cdef int axis
+        cdef int64_t step = self.itemsize
+        if type(shape) is not tuple:
+            shape = tuple(shape) if hasattr(shape, "__iter__") else (shape,)
+        if len(<tuple>shape) > MAX_NDIM:
+            raise ArgumentError(f"an array has at most {MAX_NDIM} axes; got {len(shape)}")
+        self.rank = len(<tuple>shape)
+        for axis in range(self.rank - 1, -1, -1):
+            self.lengths[axis], self.steps[axis] = whole((<tuple>shape)[axis], "a shape"), step
+            if self.lengths[axis] < 0:
+                raise ArgumentError(f"a shape cannot be negative; got {shape}")
+            if multiply_overflows(step, max(self.lengths[axis], 1), &step) or step > LARGEST:
+                raise ArgumentError(f"shape {shape} is too large: sizes are limited to 2**56 bytes")
+        return 0
+
+    cdef int set_strides(self, object strides) except -1:
+        cdef int axis
+        cdef int64_t reach
+        if len(strides) != self.rank:
+            raise ArgumentError(f"{self.rank} axes need {self.rank} strides; got {len(strides)}")
+        for axis in range(self.rank):
+            self.steps[axis] = whole(strides[axis], "strides")
+            if multiply_overflows(self.steps[axis], self.lengths[axis], &reach) or not (
+                -LARGEST <= reach <= LARGEST
+            ):
+                raise ArgumentError(f"strides {strides} reach too far: the limit is 2**56 bytes")
+        return 0
+
+    cdef int measure(self) except -1:
+        cdef int axis
+        self.count, self._contiguous = 1, True
+        for axis in range(self.rank - 1, -1, -1):
+            if self.lengths[axis] != 1 and self.steps[axis] != self.count * self.itemsize:
+                self._contiguous = False
+            self.count *= self.lengths[axis]
+        if self._contiguous or not self.count:
+            self._contiguous = True
+            self.region.start = self._address
+            self.region.end = self._address + self.count * self.itemsize
+        else:
+            self.region = region_of(self._address, self.itemsize, self.rank, self.lengths, self.steps)
+        return 0
+
+    cdef View sibling(self, type cls):
+        """Another handle on the same storage, with the same rights and no shape yet."""
+        if self._keeper is None or self._borrow is not None:
+            self._check_open()
+        cdef View view = blank(cls)
+        view._block, view._keeper, view._borrow = self._block, self._keeper, self._borrow
+        view._guest, view._autograd, view._readonly = self._guest, self._autograd, self._readonly
+        view._address, view.element, view.itemsize = self._address, self.element, self.itemsize
+        return view
+
+    def _derive(self, type cls=None, dtype=None, shape=None, strides=None, int64_t offset=0):
+        """A view of the same bytes. The caller has checked that it stays inside them."""
+        cdef View view = self.sibling(cls or type(self))
+        view._address += offset
+        if dtype is not None:
+            view.set_element(dtype)
+        view.set_shape(self.shape if shape is None else shape)
+        if shape is None or strides is not None:
+            view.set_strides(self.strides if strides is None else strides)
+        view.measure()
+        return view
+
+    def _borrowed(self, Borrow borrow, bint readonly):
+        cdef View view = self._derive()
+        view._borrow, view._readonly = borrow, readonly or self._readonly
+        return view
+
+    def _index(self, key):
+        """NumPy's basic indexing."""
+        cdef tuple items = key if type(key) is tuple else (key,)
+        cdef View view = self.sibling(type(self))
+        cdef Py_ssize_t start, stop, step, length, spare = self.rank, ellipses = 0
+        cdef int axis = 0
+        for item in items:
+            ellipses += item is Ellipsis
+            spare -= item is not Ellipsis and item is not None
+        if spare < 0 or ellipses > 1:
+            raise IndexError(
+                "an index can have only one ellipsis" if ellipses > 1 else
+                f"too many indices: the array has {self.rank} axes, and got {self.rank - spare}"
+            )
+        for item in items:
+            if type(item) is slice:
+                PySlice_GetIndicesEx(item, self.lengths[axis], &start, &stop, &step, &length)
+                if length:
+                    view._address += start * self.steps[axis]
+                add_axis(view, length, self.steps[axis] * (step if length > 1 else 1))
+                axis += 1
+            elif item is None:
+                add_axis(view, 1, 0)
+            elif item is Ellipsis:
+                for _ in range(spare):
+                    add_axis(view, self.lengths[axis], self.steps[axis])
+                    axis += 1
+            else:
+                view._address += position(item, axis, self.lengths[axis]) * self.steps[axis]
+                axis += 1
+        for axis in range(axis, self.rank):
+            add_axis(view, self.lengths[axis], self.steps[axis])
+        view.measure()
+        return view
+
+    def close(self):
+        """Close this handle. Other views live on, and the memory outlasts its uses. Never waits."""
+        self._keeper = self._guest = self._autograd = None
+
+    @property
+    def closed(self):
+        """Whether it has been closed, or its borrow has ended."""
+        return self._keeper is None or (self._borrow is not None and not self._borrow.open)
+
+    @property
+    def storage(self):
+        """The allocation that it views."""
+        self._check_open()
+        return self._keeper
+
+    @property
+    def ptr(self):
+        """The address of the first element."""
+        self._check_open()
+        self._block.share()
+        return self._address
+
+    @property
+    def offset(self):
+        """`ptr - storage.ptr`, in bytes."""
+        return <int64_t>(self._address - (<Storage?>self.storage).start)
+
+    @property
+    def dtype(self):
+        """The element type."""
+        return self.element
+
+    @property
+    def shape(self):
+        """The length of each axis."""
+        return tuple([self.lengths[axis] for axis in range(self.rank)])
+
+    @property
+    def strides(self):
+        """The bytes from one index to the next, on each axis."""
+        return tuple([self.steps[axis] for axis in range(self.rank)])
+
+    @property
+    def ndim(self):
+        """The number of axes."""
+        return self.rank
+
+    @property
+    def size(self):
+        """The number of elements."""
+        return self.count
+
+    @property
+    def nbytes(self):
+        """The bytes of its elements."""
+        return self.count * self.itemsize
+
+    @property
+    def is_contiguous(self):
+        """Whether the elements lie in C order with no gaps."""
+        return self._contiguous
+
+    @property
+    def readonly(self):
+        """Whether writing through it is refused."""
+        return self._readonly
+
+
+cdef extern from "Python.h":
+    ctypedef struct TypeSlots "PyTypeObject":
+        object (*tp_new)(TypeSlots*, object, void*)
+
+
+cdef inline View blank(type cls):
+    return <View>(<TypeSlots*>View).tp_new(<TypeSlots*>cls, (), NULL)
+
+
+cdef inline int add_axis(View view, int64_t length, int64_t step) except -1:
+    if view.rank == MAX_NDIM:
+        raise ArgumentError(f"an array has at most {MAX_NDIM} axes")
+    view.lengths[view.rank], view.steps[view.rank] = length, step
+    view.rank += 1
+    return 0
+
+
+cdef int64_t position(object item, int axis, int64_t length) except -1:
+    try:
+        if type(item) is bool or getattr(item, "ndim", 0):
+            raise TypeError
+        index = operator.index(item)
+    except TypeError:
+        raise ArgumentError(
+            f"an index is an integer, a slice, None or ...; got {type(item).__name__}. "
+            "Other indexing copies, so do it on .to_cupy()."
+        ) from None
+    if not -length <= index < length:
+        raise IndexError(f"index {index} is out of range for axis {axis}, of length {length}")
+    return index % length
+
+
+cdef inline View attach(View view, Storage storage, uint64_t address):
+    view._block, view._keeper, view._address = storage._block, storage, address
+    view.measure()
+    return view
+
+
+def new_view(type cls, shape, dtype, stream, ContextCore context=None, Origin origin=Origin.DEVICE):
+    """A contiguous view of new storage, for work on `stream`."""
+    cdef View view = blank(cls)
+    cdef Scope scope = current_scope()
+    cdef StreamCore target = scope.stream if stream is None else as_stream(stream)
+    view.set_element(dtype)
+    view.set_shape(shape)
+    view.measure()
+    if context is None:
+        context = default_context(scope) if target is None else target._timeline.context
+    if scope.capture is not None:
+        target = None
+    elif target is None and origin == Origin.DEVICE and may_inherit():
+        if scope.policy is None:
+            target = default_stream(context, None)
+        elif len(scope.policy.streams) == 1:
+            target = scope.policy.streams[0]
+    cdef Storage storage = allocate(view.count * view.itemsize, context, target, origin)
+    return attach(view, storage, storage.start)
+
+
+def view_span(address, dtype, shape, strides):
+    """The first byte of such a view, and the one after its last. Checks that it is possible."""
+    cdef View view = layout_only(address, dtype, shape, strides)
+    return <int64_t>view.region.start, <int64_t>view.region.end
+
+
+def layout_only(address, dtype, shape, strides):
+    """A view with no storage. It counts as closed."""
+    cdef View view = View.__new__(View)
+    view.set_element(dtype)
+    view.set_shape(shape)
+    if strides is not None:
+        view.set_strides(strides)
+    if not 0 <= whole(address, "an address") < LARGEST:
+        raise ArgumentError(f"{address:#x} is not an address")
+    view._address = address
+    view.measure()
+    return view
+
+
+def view_storage(
+    type cls, Storage storage not None, uint64_t address, dtype, shape, strides=None,
+    bint readonly=False, guest=None, autograd=None
+):
+    cdef View view = blank(cls)
+    view.set_element(dtype)
+    view.set_shape(shape)
+    if strides is not None:
+        view.set_strides(strides)
+    view._readonly, view._guest, view._autograd = readonly, guest, autograd
+    return attach(view, storage, address)

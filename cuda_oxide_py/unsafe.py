@@ -1,0 +1,5 @@
+"""The ways in for what the runtime cannot track. Each says what the caller now owes."""
+
+from .storage.unsafe import Bytes, from_raw_parts, pointer, untracked
+
+__all__ = ["Bytes", "from_raw_parts", "pointer", "untracked"]
