@@ -1,0 +1,1 @@
+"""Every speed and memory target, measured beside the peers in one run: `python -m benchmarks`."""

@@ -1,0 +1,66 @@
+"""Runs the groups, and prints their figures and each ratio beside its target."""
+
+import argparse
+import importlib
+import json
+import sys
+import traceback
+from pathlib import Path
+
+import cuda_oxide_py as ox
+
+from .targets import TARGETS
+
+GROUPS = {
+    "calls": "host.calls",
+    "scale": "host.scale",
+    "matrix_product": "throughput.matrix_product",
+    "pipeline": "throughput.pipeline",
+    "peak_memory": "throughput.peak_memory",
+    "first_compile": "throughput.first_compile",
+    "chains": "concurrency.chains",
+    "replay_cost": "concurrency.replay_cost",
+    "wake_up": "concurrency.wake_up",
+    "many_tasks": "concurrency.many_tasks",
+    "decode": "decode.run",
+}
+
+
+def measure(group: str) -> dict[str, float]:
+    module, function = GROUPS[group].split(".")
+    return getattr(importlib.import_module(f"{__package__}.{module}"), function)()
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=GROUPS, default=list(GROUPS))
+    parser.add_argument("--save", type=Path, help="write the figures to this JSON file")
+    options = parser.parse_args()
+    if ox.backend() != "cuda":
+        sys.exit("The benchmarks time a real GPU, and this is the simulator.")
+
+    figures, device = {}, ox.current_context().device.name
+    for group in options.only:
+        try:
+            figures[group] = measure(group)
+        except Exception:
+            traceback.print_exc()  # the other groups are still worth having
+            continue
+        print(f"{group}:", "; ".join(f"{k} {v:.2f}" for k, v in figures[group].items()), flush=True)
+        ox.reclaim.drain()
+    if options.save:
+        options.save.write_text(json.dumps({"device": device, "figures": figures}, indent=1) + "\n")
+
+    print(f"\nOn {device}")
+    missed = len(figures) < len(options.only)
+    for target in TARGETS:
+        if (ratio := target.ratio(figures)) is not None:
+            verdict = "" if target.met_by(ratio) else "MISSED"
+            missed |= bool(verdict)
+            bound = f"{'>=' if target.at_least else '<='} {target.bound}"
+            print(f"{target.what:<42}{ratio:7.3f}  {bound:<8}{verdict}")
+    return int(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

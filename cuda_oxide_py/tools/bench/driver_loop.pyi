@@ -1,0 +1,3 @@
+def launch_loop(
+    function: int, parameters: int, streams: list[int], event: int, calls: int
+) -> None: ...

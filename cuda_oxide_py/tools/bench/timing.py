@@ -1,0 +1,44 @@
+"""Times differ between machines and minutes, so the cases take turns and only ratios count."""
+
+import statistics
+import time
+from collections.abc import Callable, Mapping
+
+from ...runtime.stream import synchronize
+
+BURST = 400  # fewer than the driver queues before it blocks, so this is host time alone
+
+Case = Callable[[int], object]
+
+
+def settle() -> None:
+    import cupy
+
+    cupy.cuda.runtime.deviceSynchronize()
+    synchronize()
+
+
+def microseconds(
+    cases: Mapping[str, Case], calls: int = BURST, rounds: int = 30, finish: bool = False
+) -> dict[str, float]:
+    """The median time per call of each `case(calls)`; with `finish`, until the GPU is done."""
+    import cupy
+
+    samples: dict[str, list[float]] = {name: [] for name in cases}
+    for _ in range(2 + rounds):
+        for name, case in cases.items():
+            settle()
+            start = time.perf_counter()
+            case(calls)
+            if finish:
+                cupy.cuda.runtime.deviceSynchronize()
+            samples[name].append((time.perf_counter() - start) / calls * 1e6)
+    settle()
+    return {name: statistics.median(times[2:]) for name, times in samples.items()}
+
+
+def repeat(statement: str, **names: object) -> Case:
+    """A case that runs a statement in a bare loop, with no call around it."""
+    import timeit
+
+    return timeit.Timer(statement, "import gc; gc.enable()", globals=names).timeit
