@@ -32,7 +32,7 @@ class GraphNode:
 
     index: int
     kind: str
-    """`"launch"`, `"copy"`, `"fill"`, `"use"`, or `"foreign"` for plain CuPy code."""
+    """`"launch"`, `"copy"`, `"fill"`, `"use"`, or `"foreign"` for plain CuPy or untracked work."""
     name: str
     site: str
     needs: tuple[int, ...]
@@ -100,7 +100,7 @@ class Capture:
         self._tails: list[frozenset[int]] = []  # the driver's nodes at the end of each of ours
         self._leaves: set[int] = set()
         self._barrier: set[int] = set()
-        self._last_bracket: set[int] = set()
+        self._last_in_bracket: set[int] = set()
         self._brackets: list[Submission] = []
         self._resting: tuple[set[int], frozenset[int]] = set(), frozenset()
         assert self.graph._uses is not None
@@ -117,23 +117,30 @@ class Capture:
         with self._lock, Submission() as submission:
             submission.add_block(block, keeper, True)
             self.own(submission)
+            if self._brackets:
+                # The block did not name it, so it is named now: a library's results, for one.
+                moves = not self._needs([submission]) <= self._resting[0]
+                if moves:
+                    self._note_foreign_work()
+                self._brackets[0].add_block(block, keeper, True)
+                if moves:
+                    self._rest()
 
     def allocate(self, nbytes: int) -> Any:
         """CuPy's allocator. Nothing is reused, since parallel branches could then share a block."""
-        return pool.allocate(nbytes, self._context._primary, None, Origin.DEVICE).memptr
+        return pool.allocate(nbytes, self._context, None, Origin.DEVICE).memptr
 
     def add(self, submission: Submission) -> None:
         with self._lock:
             self._note_foreign_work()
-            untracked = submission.may_untrack and submission.scope.untracked
-            needs = self._leaves if untracked else self._needs([submission])
+            uses = [submission, *self._brackets]
+            needs = self._needs(uses)
             self._aim(needs)
             try:
                 submission.enqueue_only()
             finally:
                 self.own(submission)
-                node = self._add_node(submission.kind, submission.name, [submission], needs)
-                self._barrier = {node} if untracked else self._barrier
+                self._add_node(submission.kind, submission.name, uses, needs)
                 self._rest()
 
     @contextlib.contextmanager
@@ -152,12 +159,18 @@ class Capture:
                 self._rest()
 
     def _needs(self, submissions: list[Submission]) -> set[int]:
-        return self._barrier | {
-            self._node_of[mark.timeline]
-            for submission in submissions
-            for _, _, region, write in submission.listed_uses()
-            for mark in self._history.needs(region, write)
-        }
+        # `use` blocks were all given one stream, and libraries keep a workspace for each stream.
+        in_line = self._last_in_bracket if self._brackets else set()
+        return (
+            self._barrier
+            | in_line
+            | {
+                self._node_of[mark.timeline]
+                for submission in submissions
+                for _, _, region, write in submission.listed_uses()
+                for mark in self._history.needs(region, write)
+            }
+        )
 
     def _reduced(self, needs: set[int]) -> list[int]:
         implied = 0
@@ -172,8 +185,7 @@ class Capture:
 
     def _rest(self) -> None:
         """Set the frontier for whatever another library enqueues next."""
-        # Libraries keep one workspace for each stream, and all blocks were given the same stream.
-        needs = self._needs(self._brackets) | self._last_bracket if self._brackets else self._leaves
+        needs = self._needs(self._brackets) if self._brackets else self._leaves
         self._resting = needs, self._aim(needs)
 
     def _note_foreign_work(self) -> None:
@@ -181,9 +193,9 @@ class Capture:
         if self._recorder.frontier() == frontier:
             return
         if self._brackets:
-            self._last_bracket = {self._add_node("use", "use", self._brackets, needs)}
+            self._add_node("use", "use", self._brackets, needs)
         else:
-            self._barrier = {self._add_node("foreign", "CuPy", [], needs)}
+            self._barrier = {self._add_node("foreign", "foreign", [], needs)}
 
     def _add_node(self, kind: str, name: str, uses: list[Submission], needs: set[int]) -> int:
         index, direct = len(self._tails), self._reduced(needs)
@@ -193,6 +205,8 @@ class Capture:
         self._tails.append(self._recorder.frontier())
         self._ancestors.append(ancestors)
         self._leaves = self._leaves - needs | {index}
+        if self._brackets:
+            self._last_in_bracket = {index}
         self.graph._nodes.append(GraphNode(index, kind, name, call_site(), tuple(direct)))
         # A node is a stream of its own that never finishes, as far as the history can tell.
         mark = Mark(Timeline(self._context, 0, None, False), 1)

@@ -1,15 +1,15 @@
 """Lazy operations. An op only describes work; submitting it makes the ordinary, eager calls."""
 
-import builtins
 import threading
 from collections.abc import Callable, Generator
 from functools import partial
 from typing import Any, Generic, TypeVar, overload
 
 from ..errors import ArgumentError
-from ..runtime.scope import as_stream, refuse_in_capture
+from ..runtime.scope import as_stream, current_scope, refuse_in_capture
 from ..runtime.stream import StreamLike
-from .future import DeviceFuture, Run, Steps
+from .future import DeviceFuture
+from .task import Run, Steps, Task
 
 T = TypeVar("T", covariant=True)
 U = TypeVar("U")
@@ -54,8 +54,15 @@ class DeviceOp(Generic[T]):
         return DeviceOp(_Shared(self).steps)
 
     def submit(self, stream: StreamLike = None) -> DeviceFuture[T]:
-        """Enqueue the work, and return at once. An error on the way goes into the future."""
-        return DeviceFuture(self._steps, None if stream is None else as_stream(stream))
+        """Enqueue the work, and return at once. An error on the way goes into the future.
+
+        Inside `ox.capture()` it is raised instead, so that no graph silently lacks a step.
+        """
+        task = Task(self._steps, Run(None if stream is None else as_stream(stream)))
+        task.advance()
+        if task.failure is not None and current_scope().open_capture is not None:
+            task.failure.throw()
+        return DeviceFuture(task)
 
     def sync(self, stream: StreamLike = None) -> T:
         """Submit and wait. It needs no event loop, and works inside a running one."""
@@ -80,7 +87,8 @@ class DeviceOp(Generic[T]):
                 link = links.pop()
                 assert link._function is not None
                 if link._when_finished:
-                    yield
+                    refuse_in_capture("DeviceOp.map")
+                    yield None
                 value = run.call(link._function, value)
                 more = isinstance(value, DeviceOp) and not link._when_finished
         result: T = value
@@ -89,20 +97,17 @@ class DeviceOp(Generic[T]):
 
 class _Shared:
     def __init__(self, parent: DeviceOp[Any]) -> None:
-        self._parent, self._lock = parent, threading.RLock()
-        self._future: DeviceFuture[Any] | None = None
+        self._source: DeviceOp[Any] | Task = parent
+        self._lock = threading.RLock()
 
     def steps(self, run: Run) -> Steps[Any]:
         with self._lock:
-            if self._future is None:
-                self._future = DeviceFuture(self._parent._steps, run.stream)
-        future = self._future
-        while future._steps is not None:
-            run.include(future._run)
-            yield
-            future.done()
-        run.include(future._run)
-        return future._outcome()
+            if isinstance(self._source, DeviceOp):
+                self._source = Task(self._source._steps, run.branch())
+            task = self._source
+        while not (yield from task.advanced_for(run)):
+            yield None
+        return task.value
 
 
 def _ready(result: U, run: Run) -> Steps[U]:
@@ -116,23 +121,17 @@ def value(x: U) -> DeviceOp[U]:
 
 
 def _together(ops: tuple[DeviceOp[Any], ...], run: Run) -> Steps[tuple[Any, ...]]:
-    branches = [Run(run.stream) for _ in ops]
-    for branch in branches:
-        branch.include(run)
-    values: list[Any] = [None] * len(ops)
-    going = dict(enumerate(op._steps(b) for op, b in builtins.zip(ops, branches, strict=True)))
-    while going:
-        for index, steps in list(going.items()):
-            try:
-                next(steps)
-            except StopIteration as stop:
-                values[index] = stop.value
-                del going[index]
-            finally:
-                run.include(branches[index])
-        if going:
-            yield
-    return tuple(values)
+    going = tasks = [Task(op._steps, run.branch()) for op in ops]
+    while True:
+        paused = []
+        for task in going:
+            if not (yield from task.advanced_for(run)):
+                paused.append(task)
+            run.stream = run.stream or task.run.stream
+        if not paused:
+            return tuple(task.value for task in tasks)
+        going = paused
+        yield None
 
 
 def zip(*ops: DeviceOp[Any]) -> DeviceOp[tuple[Any, ...]]:
@@ -153,9 +152,16 @@ def resolved(arguments: tuple[Any, ...]) -> DeviceOp[tuple[Any, ...]]:
     return zip(*(each if isinstance(each, DeviceOp) else value(each) for each in arguments))
 
 
-def defer(f: Callable[..., Any], *args: Any, **keywords: Any) -> DeviceOp[Any]:
+def defer(f: Callable[..., Any], /, *args: Any, **keywords: Any) -> DeviceOp[Any]:
     """An op that calls `f(*args)` at submission, which makes any eager call lazy.
 
-    Ops among `args` run first and pass their values. If `f` returns an op, that runs next.
+    Ops among the arguments run first and pass their values. If `f` returns an op, that runs next.
     """
-    return resolved(args).then(lambda values: f(*values, **keywords))
+    if not callable(f):
+        raise ArgumentError(f"defer takes a function; got {type(f).__name__}")
+    count, names = len(args), tuple(keywords)
+
+    def call(values: tuple[Any, ...]) -> Any:
+        return f(*values[:count], **{name: values[i] for i, name in enumerate(names, count)})
+
+    return resolved((*args, *keywords.values())).then(call)

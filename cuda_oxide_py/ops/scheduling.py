@@ -28,7 +28,9 @@ class Policy(ABC):
         return self
 
     def __exit__(self, *error: object) -> None:
-        scope.leave_scope()
+        # An abandoned coroutine is closed by the collector, inside somebody else's scope.
+        if scope.current_scope().policy is self:
+            scope.leave_scope()
 
 
 class RoundRobin(Policy):

@@ -13,7 +13,6 @@ import threading
 import time
 from typing import NamedTuple
 
-from ..errors import OxideError
 from .timeline import Mark, Timeline, interrupt_watch, watch_any
 
 _SELF_POLLING = 1e-3
@@ -26,8 +25,9 @@ class _Waiter(NamedTuple):
 
 
 _changed = threading.Condition()
-_arrivals: list[_Waiter | None] = []  # None asks the thread to end
+_arrivals: list[_Waiter] = []
 _thread: threading.Thread | None = None
+_exiting = False  # the thread has ended, so exit handlers that await must poll for themselves
 
 
 class Alarm:
@@ -48,7 +48,7 @@ async def reached(*marks: Mark, alarm: Alarm | None = None) -> None:
     handover, alarm = time.monotonic() + _SELF_POLLING, alarm or Alarm()
     for mark in marks:
         while not (alarm.rung or mark.done()):
-            if time.monotonic() < handover:
+            if time.monotonic() < handover or _exiting:
                 await asyncio.sleep(0)
             else:
                 woken = asyncio.get_running_loop().create_future()
@@ -61,17 +61,26 @@ async def reached(*marks: Mark, alarm: Alarm | None = None) -> None:
                     alarm.sleepers.remove(woken)
 
 
-def _send(waiter: _Waiter | None) -> None:
+def _send(waiter: _Waiter) -> None:
     global _thread
     with _changed:
         if _thread is None:
             _thread = threading.Thread(target=_watch, name="cuda-oxide-reactor", daemon=True)
             _thread.start()
-            atexit.register(_thread.join, 1)
-            atexit.register(_send, None)
+            atexit.register(_stop, _thread)
         _arrivals.append(waiter)
         _changed.notify()
     interrupt_watch()
+
+
+def _stop(thread: threading.Thread) -> None:
+    """The driver shuts down after the interpreter, and must find no thread of ours inside it."""
+    global _exiting
+    with _changed:
+        _exiting = True
+        _changed.notify()
+    interrupt_watch()
+    thread.join(1)
 
 
 def _wake(futures: "list[asyncio.Future[None]]") -> None:
@@ -89,7 +98,7 @@ def _settled(timeline: Timeline) -> float:
     """The ticket up to which waiters can be woken: all of them after an error, to see it."""
     try:
         timeline.poll(True)
-    except OxideError:
+    except Exception:  # even a warning that was made an error: nothing may end this thread
         return float("inf")
     return timeline.completed
 
@@ -118,11 +127,11 @@ def _watch() -> None:
     waiters: list[_Waiter] = []
     while True:
         with _changed:
-            while not (waiters or _arrivals):
+            while not (waiters or _arrivals or _exiting):
                 _changed.wait()
-            if None in _arrivals:
+            if _exiting:
                 return
-            waiters += filter(None, _arrivals)
+            waiters += _arrivals
             _arrivals.clear()
         watch_any(_earliest(waiters), _WATCH)
         waiters = _wake_finished(waiters)

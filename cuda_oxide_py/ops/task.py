@@ -1,0 +1,152 @@
+"""An op in progress: where its work went, and the steps that it has yet to take.
+
+Steps are a generator. It yields None to pause until its work so far is complete, or another task
+to have that one taken as far as it can go. One loop drives them all, so no depth of nesting meets
+the recursion limit.
+"""
+
+import asyncio
+import concurrent.futures
+import contextvars
+import threading
+import warnings
+from collections.abc import Callable, Generator
+from typing import Any, NoReturn, TypeVar
+
+from ..runtime import scope
+from ..runtime.stream import Stream
+from ..runtime.timeline import Mark, Timeline
+
+R = TypeVar("R")
+
+Steps = Generator["Task | None", None, R]
+
+
+class Cancelled(asyncio.CancelledError, concurrent.futures.CancelledError):
+    """Both kinds of caller can catch it by the name that they know."""
+
+
+class Failure:
+    """An error, shared by all the tasks that it stopped, so that it is reported once at most."""
+
+    def __init__(self, error: BaseException, report: bool = False) -> None:
+        self.error, self._traceback, self._report = error, error.__traceback__, report
+
+    def throw(self) -> NoReturn:
+        self._report = False
+        raise self.error.with_traceback(self._traceback)
+
+    def __del__(self, warn: Callable[..., None] = warnings.warn) -> None:
+        if self._report:
+            warn(f"nobody retrieved the error of a DeviceFuture: {self.error!r}", RuntimeWarning)
+
+
+class _Inherited(Exception):
+    """Carries a `Failure` out of the steps that needed the task that failed."""
+
+
+class Run:
+    """The submissions of one chain. It stays on the stream of the first, unless told one."""
+
+    def __init__(self, told: Stream | None) -> None:
+        self.stream = self._told = told
+        self.before: tuple[Mark, ...] = ()
+        self._latest: dict[Timeline, Mark] = {}
+
+    def marks(self) -> tuple[Mark, ...]:
+        return tuple(self._latest.values())
+
+    def complete(self) -> bool:
+        return all(mark.done() for mark in self.marks())
+
+    def note(self, stream: Stream, mark: Mark) -> None:
+        self.stream = self.stream or stream
+        self._latest[mark.timeline] = mark
+
+    def include(self, other: "Run") -> None:
+        for mark in other.marks():
+            if self._latest.get(mark.timeline, mark).ticket <= mark.ticket:
+                self._latest[mark.timeline] = mark
+
+    def branch(self) -> "Run":
+        """A chain that comes after this one's work so far. A policy may place it elsewhere."""
+        branch = Run(self._told)
+        if scope.current_scope().policy is None:
+            branch.stream = self.stream
+        branch.include(self)
+        return branch
+
+    def call(self, function: Callable[..., R], *arguments: Any) -> R:
+        """Call a step of the chain. What it submits comes after the steps before it."""
+        self.before = self.marks()
+        if self.stream is None:
+            scope.enter_scope(run=self)
+        else:
+            scope.enter_scope(run=self, stream=self.stream, context=self.stream.context)
+        try:
+            return function(*arguments)
+        finally:
+            scope.leave_scope()
+
+
+class Task:
+    """Its steps see the `with` blocks that were open when it was made, whoever takes them."""
+
+    def __init__(self, start: Callable[[Run], Steps[Any]], run: Run) -> None:
+        self.run = run
+        self.steps: Steps[Any] | None = start(run)  # None once it has a value or a failure
+        self.value: Any = None
+        self.failure: Failure | None = None
+        self._context = contextvars.copy_context()
+        self._paused = False
+        self._lock = threading.RLock()
+
+    def fail(self, failure: Failure) -> None:
+        self.failure, self.value, self.steps = self.failure or failure, None, None
+
+    def advance(self) -> None:
+        """Take every step that needs no wait."""
+        stack: list[Task] = []
+        inner: Task | None = self
+        try:
+            while inner or stack:
+                if inner is None:
+                    stack.pop()._lock.release()
+                else:
+                    inner._lock.acquire()
+                    stack.append(inner)
+                inner = stack[-1]._step() if stack else None
+        finally:
+            for task in stack:
+                task._lock.release()
+
+    def _step(self) -> "Task | None":
+        steps = self.steps
+        if steps is None or (self._paused and not self.run.complete()):
+            return None
+        try:
+            inner = self._context.run(next, steps)
+        except StopIteration as stop:
+            self.value, self.steps = None if self.failure else stop.value, None
+        except _Inherited as inherited:
+            self.fail(inherited.args[0])
+        except Exception as error:
+            # This frame would close a cycle, and keep the steps' arrays until a collection.
+            below = error.__traceback__ and error.__traceback__.tb_next
+            self.fail(Failure(error.with_traceback(below), not isinstance(error, Cancelled)))
+        except BaseException as interrupt:
+            self.fail(Failure(Cancelled(f"interrupted by {interrupt!r}")))
+            raise
+        else:
+            self._paused = inner is None
+            return inner
+        return None
+
+    def advanced_for(self, run: Run) -> Steps[bool]:
+        """Advance as part of another chain, which shares its failure. True once it has a value."""
+        yield self
+        over = self.steps is None  # read first: another thread may be submitting the last steps
+        run.include(self.run)
+        if self.failure is not None:
+            raise _Inherited(self.failure)
+        return over
