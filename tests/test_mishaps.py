@@ -1,0 +1,47 @@
+"""Device faults, no memory, Ctrl-C, fork and exit, in processes that can afford them."""
+
+import functools
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+pytest.importorskip("cupy")
+
+# They share one process, because starting one on a GPU takes seconds.
+SURVIVABLE = "out_of_memory", "ctrl_c_in_a_wait", "fork", "ctrl_c", "exit_with_work_in_flight"
+FATAL = "illegal_address", "device_assert"
+
+
+@functools.cache
+def run(*mishaps):
+    command = [sys.executable, "-m", "tests.stress.mishaps", *mishaps]
+    return subprocess.run(
+        command, cwd=Path(__file__).parents[1], capture_output=True, text=True, timeout=100
+    )
+
+
+@pytest.mark.parametrize("mishap", FATAL)
+def test_after_a_device_fault_everything_raises_and_there_is_one_warning(mishap):
+    process = run(mishap)
+    assert mishap in process.stdout.split(), process.stderr
+    assert process.stderr.count("RuntimeWarning") == 1, process.stderr
+
+
+@pytest.mark.parametrize("mishap", FATAL)
+def test_a_process_that_lost_its_device_exits_cleanly(mishap):
+    process = run(mishap)
+    assert process.returncode == 0 and "Traceback" not in process.stderr, process.stderr
+
+
+@pytest.mark.parametrize("mishap", SURVIVABLE[:-1])
+def test_the_runtime_is_right_after_a_mishap(mishap):
+    process = run(*SURVIVABLE)
+    assert mishap in process.stdout.split(), process.stderr
+
+
+def test_exit_with_work_in_flight_is_silent():
+    process = run(*SURVIVABLE)
+    assert SURVIVABLE[-1] in process.stdout.split(), process.stderr
+    assert (process.returncode, process.stderr) == (0, "")
