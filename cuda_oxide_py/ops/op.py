@@ -9,7 +9,7 @@ from ..errors import ArgumentError
 from ..runtime.scope import as_stream, current_scope, refuse_in_capture
 from ..runtime.stream import StreamLike
 from .future import DeviceFuture
-from .task import Run, Steps, Task
+from .task import Run, Steps, Stop, Task
 
 T = TypeVar("T", covariant=True)
 U = TypeVar("U")
@@ -88,7 +88,9 @@ class DeviceOp(Generic[T]):
                 assert link._function is not None
                 if link._when_finished:
                     refuse_in_capture("DeviceOp.map")
-                    yield None
+                    yield Stop.UNTIL_COMPLETE
+                else:
+                    yield Stop.BETWEEN_STEPS
                 value = run.call(link._function, value)
                 more = isinstance(value, DeviceOp) and not link._when_finished
         result: T = value
@@ -106,7 +108,7 @@ class _Shared:
                 self._source = Task(self._source._steps, run.branch())
             task = self._source
         while not (yield from task.advanced_for(run)):
-            yield None
+            yield Stop.UNTIL_COMPLETE
         return task.value
 
 
@@ -131,7 +133,7 @@ def _together(ops: tuple[DeviceOp[Any], ...], run: Run) -> Steps[tuple[Any, ...]
         if not paused:
             return tuple(task.value for task in tasks)
         going = paused
-        yield None
+        yield Stop.UNTIL_COMPLETE
 
 
 def zip(*ops: DeviceOp[Any]) -> DeviceOp[tuple[Any, ...]]:

@@ -1,9 +1,9 @@
 """Policies choose the stream for work that names none. No choice can change a result."""
 
 import itertools
-import operator
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from numbers import Integral
 from typing import Self
 
 from ..errors import ArgumentError
@@ -37,8 +37,8 @@ class RoundRobin(Policy):
     """Each submission goes to the next of `n` streams."""
 
     def __init__(self, n: int = 4, context: Context | None = None) -> None:
-        if not 1 <= operator.index(n) <= 1024:
-            raise ArgumentError(f"a policy needs from 1 to 1024 streams; got {n}")
+        if not (isinstance(n, int | Integral) and 1 <= n <= 1024):
+            raise ArgumentError(f"a policy needs from 1 to 1024 streams; got {n!r}")
         self.streams = tuple(Stream(context=context) for _ in range(n))
         self._turns = itertools.cycle(self.streams)
 

@@ -1,8 +1,7 @@
 """An op in progress: where its work went, and the steps that it has yet to take.
 
-Steps are a generator. It yields None to pause until its work so far is complete, or another task
-to have that one taken as far as it can go. One loop drives them all, so no depth of nesting meets
-the recursion limit.
+Steps are a generator. It yields a `Stop`, or another task to have that one taken as far as it can
+go. One loop drives them all, so no depth of nesting meets the recursion limit.
 """
 
 import asyncio
@@ -11,6 +10,7 @@ import contextvars
 import threading
 import warnings
 from collections.abc import Callable, Generator
+from enum import Enum, auto
 from typing import Any, NoReturn, TypeVar
 
 from ..runtime import scope
@@ -19,7 +19,13 @@ from ..runtime.timeline import Mark, Timeline
 
 R = TypeVar("R")
 
-Steps = Generator["Task | None", None, R]
+
+class Stop(Enum):
+    UNTIL_COMPLETE = auto()  # the next step needs the work so far to be over
+    BETWEEN_STEPS = auto()  # only so that a cancel can take effect
+
+
+Steps = Generator["Task | Stop", None, R]
 
 
 class Cancelled(asyncio.CancelledError, concurrent.futures.CancelledError):
@@ -106,26 +112,27 @@ class Task:
 
     def advance(self) -> None:
         """Take every step that needs no wait."""
-        stack: list[Task] = []
-        inner: Task | None = self
+        stack = [self]
+        self._lock.acquire()
         try:
-            while inner or stack:
-                if inner is None:
+            while stack and self.failure is None:
+                wanted = stack[-1]._step()
+                if wanted is None or wanted is Stop.UNTIL_COMPLETE:
                     stack.pop()._lock.release()
-                else:
-                    inner._lock.acquire()
-                    stack.append(inner)
-                inner = stack[-1]._step() if stack else None
+                elif isinstance(wanted, Task):
+                    wanted._lock.acquire()
+                    stack.append(wanted)
         finally:
             for task in stack:
                 task._lock.release()
+                self.run.include(task.run)  # cut short, but `finished` still covers their work
 
-    def _step(self) -> "Task | None":
+    def _step(self) -> "Task | Stop | None":
         steps = self.steps
         if steps is None or (self._paused and not self.run.complete()):
             return None
         try:
-            inner = self._context.run(next, steps)
+            wanted = self._context.run(next, steps)
         except StopIteration as stop:
             self.value, self.steps = None if self.failure else stop.value, None
         except _Inherited as inherited:
@@ -138,8 +145,8 @@ class Task:
             self.fail(Failure(Cancelled(f"interrupted by {interrupt!r}")))
             raise
         else:
-            self._paused = inner is None
-            return inner
+            self._paused = wanted is Stop.UNTIL_COMPLETE
+            return wanted
         return None
 
     def advanced_for(self, run: Run) -> Steps[bool]:
