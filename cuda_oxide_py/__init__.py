@@ -6,6 +6,8 @@ The public API is `__all__` here and in `dtypes`, `errors`, `reclaim`, `scheduli
     compiler < backend < runtime < ops < storage < launch < tools
 """
 
+from typing import Any as _Any
+
 from . import dtypes, errors, reclaim, scheduling, testing, unsafe, vmm
 from .backend.interface import DeviceProperties
 from .backend.select import backend
@@ -43,6 +45,7 @@ from .storage.foreign import Span
 from .storage.pickling import _unpickle  # noqa: F401
 from .storage.pinned import PinnedHostBuffer
 from .storage.tensor import Tensor, asarray, empty, full, zeros
+from .tools import graph_picture as _graph_picture
 from .tools.trace import Trace, trace
 
 __version__ = "0.1.0"
@@ -111,3 +114,12 @@ __all__ = [
     "zeros",
     "zip",
 ]
+
+Graph._draw = _graph_picture.draw
+
+
+def load_ipython_extension(shell: _Any) -> None:
+    """What `%load_ext cuda_oxide_py` calls. It adds the `%%cuda` magic."""
+    from .tools.magic import register
+
+    register(shell)

@@ -2,6 +2,7 @@
 
 import gc
 import os
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -9,6 +10,11 @@ from hypothesis import HealthCheck, settings
 import cuda_oxide_py as ox
 from cuda_oxide_py.backend import select
 
+pytest_plugins = ["cuda_oxide_py.tools.pytest_plugin"]  # for a checkout that is not installed
+
+# Child processes find this copy of the package too.
+_paths = [str(Path(ox.__file__).parents[1]), os.environ.get("PYTHONPATH")]
+os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, _paths))
 if os.environ.get("CUDA_OXIDE_BACKEND", "auto") == "auto":
     os.environ["CUDA_OXIDE_BACKEND"] = "cuda" if select.driver_installed() else "sim"
 os.environ.setdefault("CUDA_OXIDE_SIM_DEVICES", "2")
@@ -29,13 +35,10 @@ settings.load_profile("seeded")
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "gpu: needs a real GPU")
     config.addinivalue_line("markers", "sim: needs the simulator")
 
 
 def pytest_runtest_setup(item):
-    if item.get_closest_marker("gpu") and not ON_GPU:
-        pytest.skip("needs a real GPU")
     if item.get_closest_marker("sim") and ON_GPU:
         pytest.skip("needs the simulator")
 

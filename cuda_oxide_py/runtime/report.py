@@ -2,6 +2,8 @@
 
 import gc
 import html
+import os
+import sys
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -49,12 +51,14 @@ class StorageEntry:
     """One storage in a report."""
 
     id: int
+    """As in `Storage.id`."""
     nbytes: int
     state: str
     """`"live"` or `"pending"`."""
     kind: str
     """`"device"`, `"pinned"`, `"adopted"` or `"foreign"`."""
     held_by: str
+    """Its handles, exports and graphs, and its work in flight."""
     site: str | None
     """Where it was allocated, if a trace was open then."""
 
@@ -75,11 +79,12 @@ class MemoryReport:
         if len(self.entries) > _ROWS:
             summary += f". The largest {_ROWS} of {len(self.entries):,} storages:"
         rows: list[tuple[str, ...]] = [
-            (str(e.id), f"{e.nbytes:,}", e.state, e.kind, e.held_by, e.site or "")
+            (str(e.id), f"{e.nbytes:,}", e.state, e.kind, e.held_by, short_site(e.site or ""))
             for e in self.entries[:_ROWS]
         ]
         header = ("storage", "bytes", "state", "kind", "held by", "allocated at")
-        return summary, [header, *rows] if rows else []
+        columns = len(header) - (not any(row[-1] for row in rows))
+        return summary, [row[:columns] for row in (header, *rows) if rows]
 
     def __repr__(self) -> str:
         summary, rows = self._lines()
@@ -90,6 +95,14 @@ class MemoryReport:
         return f"<p>{summary}</p>{html_table(rows)}"
 
 
+def short_site(site: str) -> str:
+    """A call site without its folder, or as `In[3]:2` for a notebook's cell."""
+    file, colon, line = site.rpartition(":")
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    cell = shell and shell.compile.format_code_name(file)
+    return f"{cell[1] if cell else os.path.basename(file)}{colon}{line}"
+
+
 def text_table(rows: list[tuple[str, ...]]) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
@@ -98,7 +111,10 @@ def text_table(rows: list[tuple[str, ...]]) -> list[str]:
 def html_table(rows: list[tuple[str, ...]]) -> str:
     """The first row is the header."""
     lines = [
-        "".join(f'<{tag} style="text-align:left">{html.escape(cell)}</{tag}>' for cell in row)
+        "".join(
+            f'<{tag} style="text-align:left;padding:1px 8px">{html.escape(cell)}</{tag}>'
+            for cell in row
+        )
         for tag, row in zip(["th"] + ["td"] * len(rows), rows, strict=False)
     ]
     return "<table>" + "".join(f"<tr>{line}</tr>" for line in lines) + "</table>"

@@ -1,16 +1,24 @@
 """A record of every submission and every inserted wait. It costs nothing while none is open."""
 
 import contextlib
+import json
+import os
 import threading
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
+from ..errors import DeviceError
 from ..runtime import pool, report
 from ..runtime.callsite import call_site
 from ..runtime.stream import Stream, Timer
 from ..runtime.submission import Submission, set_observer
 from ..runtime.timeline import Mark, Timeline
+from . import perfetto, tables, timeline_picture
+
+_REPR_ROWS = 40
 
 
 @dataclass(frozen=True)
@@ -19,9 +27,11 @@ class Access:
 
     storage: int
     ptr: int
+    """The address of the first byte used."""
     start: int
     end: int
     mode: str
+    """`"read"` or `"write"`."""
 
 
 @dataclass(eq=False)
@@ -36,8 +46,26 @@ class TracedSubmission:
     stream: Stream
     uses: tuple[Access, ...]
     site: str
+    """The `file:line` of the call."""
     _timers: tuple[Timer, Timer] = field(repr=False)
     _mark: Mark | None = field(default=None, repr=False)
+    _submitted_ms: float = field(default_factory=lambda: time.perf_counter() * 1e3, repr=False)
+
+    def _finished(self) -> bool:
+        mark = self._mark
+        if mark is None:
+            return False
+        if mark.ticket > mark.timeline.completed:
+            mark.timeline.poll(False)  # looking must not make the simulator run anything
+        return mark.ticket <= mark.timeline.completed
+
+    @property
+    def duration_ms(self) -> float | None:
+        """How long it took on the device. None while it is pending, or after a device fault."""
+        with contextlib.suppress(DeviceError):
+            if self._finished():
+                return self._timers[0].ms_until(self._timers[1])
+        return None
 
 
 @dataclass(frozen=True)
@@ -64,15 +92,60 @@ class TracedWait:
 
 
 class Trace:
-    """What happened on every thread while a `with ox.trace()` block was open."""
+    """What happened on every thread while a `with ox.trace()` block was open.
+
+    It prints as a table and draws itself in a notebook. It holds no storage, and never waits.
+    """
+
+    submissions: list[TracedSubmission]
+    """The work, in the order of its calls."""
+    waits: list[TracedWait]
+    """The waits that the runtime inserted."""
 
     def __init__(self) -> None:
-        self.submissions: list[TracedSubmission] = []
-        self.waits: list[TracedWait] = []
+        self.submissions, self.waits = [], []
         self._at: dict[tuple[Timeline, int], TracedSubmission] = {}
+
+    def times(self) -> dict[TracedSubmission, tuple[float, float]]:
+        """When each finished submission began and ended, in milliseconds from the first to begin.
+
+        Pending work is left out. The clocks of different contexts are aligned only roughly.
+        """
+        by_context: dict[object, list[TracedSubmission]] = {}
+        times: dict[TracedSubmission, tuple[float, float]] = {}
+        with contextlib.suppress(DeviceError):  # a trace is still worth reading after a fault
+            for entry in list(self.submissions):
+                if entry._finished():
+                    by_context.setdefault(entry.stream.context, []).append(entry)
+            for entries in by_context.values():
+                times |= _on_host_clock(entries)
+        zero = min((start for start, _ in times.values()), default=0)
+        return {entry: (start - zero, end - zero) for entry, (start, end) in times.items()}
+
+    def to_perfetto(self, path: str | os.PathLike[str]) -> None:
+        """Write a JSON file that Perfetto opens, with a track per stream and a flow per wait."""
+        Path(path).write_text(json.dumps(perfetto.document(self)))
+
+    def __str__(self) -> str:
+        return tables.as_text(self, None)
+
+    def __repr__(self) -> str:
+        return tables.as_text(self, _REPR_ROWS)
+
+    def _repr_html_(self) -> str:
+        return timeline_picture.draw(self)
+
+
+def _on_host_clock(entries: list[TracedSubmission]) -> dict[TracedSubmission, tuple[float, float]]:
+    """The driver compares timers within one context only. No work begins before it is submitted."""
+    since = entries[0]._timers[0].ms_until
+    times = {entry: (since(entry._timers[0]), since(entry._timers[1])) for entry in entries}
+    shift = max(entry._submitted_ms - start for entry, (start, _) in times.items())
+    return {entry: (start + shift, end + shift) for entry, (start, end) in times.items()}
 
 
 _open: list[Trace] = []
+_site_watchers: list[object] = []
 _switching = threading.Lock()
 
 
@@ -117,7 +190,8 @@ class _Observer:
                     what = len(trace.submissions), submission.kind, submission.name, self._stream
                     entry = TracedSubmission(*what, self._uses, self._site, self._timers)
                     trace.submissions.append(entry)
-                entry._mark = Mark(timeline, ticket)
+                if submission.kind != "use" or submission.closing:
+                    entry._mark = Mark(timeline, ticket)
                 self._entries[trace] = trace._at[timeline, ticket] = entry
             if submission.kind or self._uses:  # not the waits that the user asked for
                 self._note_waits(trace, entry, waits, partners or [])
@@ -149,25 +223,38 @@ class _Observer:
 
 def _describe(mark: Mark) -> str | None:
     found = (trace._at.get((mark.timeline, mark.ticket)) for trace in _open)
-    return next((f"{entry.name} from {entry.site}" for entry in found if entry), None)
+    return next(
+        (f"{entry.name} from {report.short_site(entry.site)}" for entry in found if entry), None
+    )
 
 
 def _switch() -> None:
     set_observer(_Observer if _open else None)
-    pool.watch_allocations(call_site if _open else None)
+    pool.watch_allocations(call_site if _open or _site_watchers else None)
     report.describe_mark = _describe if _open else None
+
+
+@contextlib.contextmanager
+def _among(members: list[Any], member: object) -> Iterator[None]:
+    with _switching:
+        members.append(member)
+        _switch()
+    try:
+        yield
+    finally:
+        with _switching:
+            members.remove(member)
+            _switch()
+
+
+def noting_sites() -> contextlib.AbstractContextManager[None]:
+    """Have allocations note where they were made, as in a trace, and record nothing else."""
+    return _among(_site_watchers, object())
 
 
 @contextlib.contextmanager
 def trace() -> Iterator[Trace]:
     """Record the submissions and inserted waits of every thread until the block ends."""
     opened = Trace()
-    with _switching:
-        _open.append(opened)
-        _switch()
-    try:
+    with _among(_open, opened):
         yield opened
-    finally:
-        with _switching:
-            _open.remove(opened)
-            _switch()

@@ -1,0 +1,1 @@
+../../../examples/inter_kernel.py
