@@ -179,18 +179,27 @@ def _raw_bytes(value: object) -> bytes | None:
     return None
 
 
+def _int128_bytes(parameter: Parameter, number: int) -> bytes:
+    try:
+        return number.to_bytes(16, "little", signed=parameter.kind == Kind.INT)
+    except OverflowError:
+        raise ArgumentError(f"got {describe(number)}, which {parameter} cannot hold") from None
+
+
 def value_bytes(parameter: Parameter, value: Any, submission: Submission) -> bytes:
     """The bytes of any argument that is not a device array."""
     if parameter.form == Form.REFERENCE:
         raise ArgumentError("a host cannot pass a reference; declare a pointer or a value")
     if parameter.form in (Form.POINTER, Form.SPAN, Form.ROWS):
         value = value.array if isinstance(value, Argument) else value
+        if value is None:
+            return bytes(parameter.nbytes)
         if isinstance(value, unsafe.pointer) and parameter.form == Form.POINTER:
             return value.address.to_bytes(8, "little")
         if isinstance(value, int | np.integer):
             raise ArgumentError(
                 f"got {describe(value)}, but a device array is needed; if it is an address, pass "
-                "ox.unsafe.pointer(address)"
+                "ox.unsafe.pointer(address), or None for null"
             )
         raise foreign.not_on_device(value)
     if parameter.size == 8 and (parameter.form == Form.UNKNOWN or parameter.kind != Kind.FLOAT):
@@ -206,6 +215,8 @@ def value_bytes(parameter: Parameter, value: Any, submission: Submission) -> byt
         value = value.value
     if dtype is not None and not isinstance(value, unsafe.Bytes):
         return elements.element_bytes(value, dtype)
+    if parameter.kind in (Kind.INT, Kind.UINT) and isinstance(value, int | np.integer):
+        return _int128_bytes(parameter, int(value))
     data = _raw_bytes(value)
     if data is None and parameter.form == Form.UNKNOWN:
         raise ArgumentError(

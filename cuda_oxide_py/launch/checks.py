@@ -5,7 +5,7 @@ Each raises `LaunchError` with the request and the limit; the caller adds the ke
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..backend.code import Dim3, Geometry
 from ..backend.interface import DeviceProperties
@@ -20,6 +20,12 @@ class KernelLimits:
     max_threads: int
     static_shared: int = 0
     required_cluster: Dim3 | None = None
+
+
+def for_tiles(device: DeviceProperties) -> DeviceProperties:
+    """The device as Tile code sees it: a block's index has 24 bits."""
+    x, y, z = (min(limit, (1 << 24) - 1) for limit in device.max_grid)
+    return replace(device, name=f"Tile code on {device.name}", max_grid=(x, y, z))
 
 
 def check_shape(geometry: Geometry) -> None:

@@ -22,14 +22,20 @@ def _count(what: str, number: Any) -> int:
     return count
 
 
-def dimensions(what: str, given: Any) -> Dim3:
-    """One to three lengths as three."""
-    lengths = (
-        list(given) if isinstance(given, Sequence) or getattr(given, "ndim", False) else [given]
-    )
+def _has_axes(given: object) -> bool:
+    return isinstance(given, Sequence) or bool(getattr(given, "ndim", False))
+
+
+def _axes(what: str, given: Any) -> tuple[int, ...]:
+    lengths = list(given) if _has_axes(given) else [given]
     if not 1 <= len(lengths) <= 3:
         raise LaunchError(f"a {what} has one to three axes; got {len(lengths)}")
-    x, y, z = [_count(f"the {what}", length) for length in [*lengths, 1, 1][:3]]
+    return tuple(_count(f"the {what}", length) for length in lengths)
+
+
+def dimensions(what: str, given: Any) -> Dim3:
+    """One to three lengths as three."""
+    x, y, z = (*_axes(what, given), 1, 1)[:3]
     return x, y, z
 
 
@@ -53,14 +59,13 @@ class LaunchConfig:
     def __post_init__(self) -> None:
         for field in "grid", "block", "cluster":
             if (given := getattr(self, field)) is not None or field == "grid":
-                rank = len(given) if hasattr(given, "__len__") else 1
-                object.__setattr__(self, field, dimensions(field, given)[:rank])
+                object.__setattr__(self, field, _axes(field, given))
         object.__setattr__(self, "shared_mem", shared_bytes(self.shared_mem))
 
     @classmethod
     def for_num_elems(cls, n: int, block: int = 256) -> "LaunchConfig":
         """Enough one-dimensional blocks for a thread per element."""
-        if not _count("the block", block):
+        if not (block := _count("the block", block)):
             raise LaunchError("the block cannot be 0")
         return cls(-(-_count("the number of elements", n) // block), block)
 
@@ -89,6 +94,12 @@ class LaunchContract:
         for field in "block", "cluster":
             if (given := getattr(self, field)) is not None and 0 in dimensions(field, given):
                 raise LaunchError(f"a contract's {field} cannot hold a zero; got {given}")
+            if _has_axes(given):  # a list could be changed after it has been checked
+                object.__setattr__(self, field, _axes(field, given))
+        if (least := self.min_capability) is not None and not (
+            isinstance(least, tuple) and [type(number) for number in least] == [int, int]
+        ):
+            raise LaunchError(f"min_capability is (major, minor), such as (9, 0); got {least!r}")
         if (bounds := self.shared_range) is not None and bounds[0] > bounds[1]:
             raise LaunchError(f"a contract's shared_mem range is reversed: {self.shared_mem}")
         if self.requires is not None and not callable(self.requires):

@@ -3,6 +3,8 @@
 import functools
 import math
 import threading
+from numbers import Integral
+from typing import Any
 
 from ..backend.code import Function, Geometry
 from ..errors import LaunchError
@@ -10,7 +12,7 @@ from ..runtime.context import Context
 from ..runtime.timeline import Inside
 from ..storage.view import View
 from . import checks
-from .config import LaunchContract
+from .config import LaunchContract, shared_bytes
 from .launcher import Entry
 
 _DYNAMIC = "max_dynamic_shared_size_bytes"
@@ -35,7 +37,10 @@ class LoadedKernel(Entry):
             attributes["shared_size_bytes"],
             None if tile else function.required_cluster,
         )
-        plain, device = self.limits.required_cluster is None, context._properties
+        self._device = device = (
+            checks.for_tiles(context._properties) if tile else context._properties
+        )
+        plain = self.limits.required_cluster is None
         super().__init__(
             function.handle, context._ordinal, device, self.limits.max_threads, plain, variables
         )
@@ -47,9 +52,14 @@ class LoadedKernel(Entry):
         with Inside(self.context):
             return self.function.attributes()
 
-    def set_attribute(self, name: str, value: int) -> None:
+    def set_attribute(self, name: str, value: Any) -> None:
         if name == _DYNAMIC:
-            checks.check_shared(value, self.limits, self.context._properties)
+            value = shared_bytes(value)
+            checks.check_shared(value, self.limits, self._device)
+        elif isinstance(value, Integral) and value in range(-1, 101):
+            value = int(value)
+        else:
+            raise LaunchError(f"{name} is a percentage, or -1 for the default; got {value!r}")
         with self._setting, Inside(self.context):
             self.function.set_attribute(name, value)
             self.shared_limit = value if name == _DYNAMIC else self.shared_limit
@@ -63,7 +73,7 @@ class LoadedKernel(Entry):
 
     def check(self, context: Context, geometry: Geometry, contract: LaunchContract | None) -> None:
         """Raise `LaunchError` unless the launch fits; opt in to the shared memory that it needs."""
-        device, limits = context._properties, self.limits
+        device, limits = self._device, self.limits
         geometry = geometry._replace(cluster=geometry.cluster or limits.required_cluster)
         try:
             checks.check_shape(geometry)

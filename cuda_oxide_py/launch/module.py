@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 import threading
 from collections.abc import Iterable
 from dataclasses import asdict, replace
@@ -13,6 +14,8 @@ import numpy as np
 
 from ..backend.code import Source
 from ..backend.select import active
+from ..compiler import headers
+from ..compiler.text import code_only, located
 from ..errors import ArgumentError, CompileError
 from ..runtime import reclaim
 from ..runtime.block import foreign_block
@@ -31,7 +34,21 @@ _SOURCE_SUFFIXES = (".cu", ".cuh", ".cpp", ".cc", ".h", ".hpp")
 
 _loading = threading.RLock()
 # Never unloaded: the driver would wait for the whole device, and graphs keep bare handles.
-_loaded: dict[tuple[Source | bytes, int], "LoadedModule"] = {}
+_loaded: dict[tuple[Source | bytes, str, int], "LoadedModule"] = {}
+
+
+def _is_constant(name: str, code: Source | bytes) -> bool:
+    """Whether kernels surely cannot write the variable. In doubt they can."""
+    text = code_only(code.code) if isinstance(code, Source) else ""
+    declaration = rf"\b__(constant|device|managed)__\b([^;(){{}}=]*)\b{re.escape(name)}\s*[\[;=,]"
+    found = re.findall(declaration, text)
+    return {(space, "__device__" in rest) for space, rest in found} == {("constant", False)}
+
+
+def _included(code: Source | bytes) -> str:
+    if isinstance(code, bytes):
+        return ""
+    return headers.digest(located(code.code, code.filename), code.options)
 
 
 class LoadedModule:
@@ -68,8 +85,7 @@ class LoadedModule:
             address, nbytes = self.module.variable(name)
         storage = foreign_storage(foreign_block(self._context, address, nbytes), self.module)
         view = view_storage(View, storage, address, np.dtype(np.uint8), nbytes)
-        source = self._code.code if isinstance(self._code, Source) else ""
-        constant = re.search(rf"__constant__[^;(){{}}=]*\b{re.escape(name)}\s*[\[;=,]", source)
+        constant = _is_constant(name, self._code)
         self._used_by_launches.append((view, not constant))
         # Launches so far left no record on it, so count all that is in flight as its users.
         for mark in busy_marks():
@@ -84,9 +100,14 @@ def _strings(what: str, given: Iterable[str] | None) -> tuple[str, ...]:
     return items
 
 
+def check_from_cupy(raw: object, kind: str) -> None:
+    if not isinstance(raw, getattr(sys.modules.get("cupy"), kind, ())):
+        raise ArgumentError(f"from_cupy needs a cupy.{kind}; got {raw!r}")
+
+
 def _read(file: Any, source: Source) -> Source | bytes:
     try:
-        if not file.name.endswith(_SOURCE_SUFFIXES):
+        if not file.name.lower().endswith(_SOURCE_SUFFIXES):
             return bytes(file.read_bytes())
         text = file.read_text(encoding="utf-8-sig", errors="replace")
     except OSError as error:
@@ -130,13 +151,18 @@ class RawModule:
             _strings("name_expressions", name_expressions),
         )
         self._path = None if path is None else os.fspath(path)
+        self._by_device: dict[int, LoadedModule] = {}
         self._code = self._settings if path is None else _read(Path(path), self._settings)
 
     @classmethod
     def from_bytes(cls, image: bytes, *, enable_cooperative_groups: bool = False) -> "RawModule":
         """A module from PTX, a cubin or a fatbin in memory."""
+        if not isinstance(image, bytes | bytearray | memoryview):
+            raise ArgumentError(
+                f"an image is bytes, and PTX text needs .encode(); got {elements.describe(image)}"
+            )
         module = cls("", enable_cooperative_groups=enable_cooperative_groups)
-        module._code = memoryview(image).tobytes()
+        module._code = bytes(image)
         return module
 
     @classmethod
@@ -149,6 +175,7 @@ class RawModule:
     @classmethod
     def from_cupy(cls, raw: Any) -> "RawModule":
         """The same code and settings as a `cupy.RawModule`. Its globals are not shared."""
+        check_from_cupy(raw, "RawModule")
         return cls(
             raw.code,
             path=raw.file_path,
@@ -196,11 +223,14 @@ class RawModule:
         return self._on(current_context()).module.native
 
     def _on(self, context: Context, *kernels: str) -> LoadedModule:
-        key = self._code, context._ordinal
+        ordinal = context._ordinal
         with _loading:
-            if key not in _loaded:
-                _loaded[key] = LoadedModule(self._code, context._primary, kernels)
-            return _loaded[key]
+            if ordinal not in self._by_device:  # it keeps its globals when a header is edited
+                key = self._code, _included(self._code), ordinal
+                if key not in _loaded:
+                    _loaded[key] = LoadedModule(self._code, context._primary, kernels)
+                self._by_device[ordinal] = _loaded[key]
+            return self._by_device[ordinal]
 
     def compile(self, log_stream: TextIO | None = None) -> None:
         """Compile and load now, on the current device. Loading waits for the GPU."""
@@ -217,6 +247,11 @@ class RawModule:
         from .simt import RawKernel
 
         kernel = RawKernel._of(self, name, signature)
+        # It would work only as the first name that is asked of this code.
+        if "<" in name and name not in self._settings.name_expressions:
+            raise CompileError(
+                f"{name} was not instantiated; make the module with name_expressions=[{name!r}]"
+            )
         kernel.compile()
         return kernel
 

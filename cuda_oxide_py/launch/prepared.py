@@ -6,13 +6,33 @@ from functools import partial
 from typing import Any
 
 from ..backend.code import Geometry
-from ..errors import LaunchError
+from ..errors import ArgumentError, LaunchError
 from ..ops.op import DeviceOp, resolved
 from ..runtime.context import Context
 from ..storage.elements import describe
 from .config import LaunchConfig, LaunchContract
 from .launcher import Argument, Launcher, Prepared, argument_tuple, fast_calls
 from .loaded import LoadedKernel
+
+
+def check_preparable(
+    kernel: str, config: object, contract: object = None, parameters: int = 0
+) -> None:
+    if not isinstance(config, LaunchConfig):
+        raise ArgumentError(f"{kernel}: got {describe(config)}, but an ox.LaunchConfig is needed")
+    if not isinstance(contract, LaunchContract | None):
+        raise ArgumentError(
+            f"{kernel}: got {describe(contract)}, but an ox.LaunchContract is needed"
+        )
+    if contract is not None and contract.requires is not None:
+        signature = inspect.signature(contract.requires)
+        try:
+            signature.bind(*range(parameters))
+        except TypeError:
+            raise LaunchError(
+                f"{kernel}: the contract's `requires` takes {signature}, but it is called with "
+                f"all {parameters} arguments of a launch"
+            ) from None
 
 
 def _require(kernel: str, relation: Callable[..., object], args: tuple[Any, ...]) -> None:

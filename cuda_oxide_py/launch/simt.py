@@ -15,8 +15,8 @@ from ..storage import pickling
 from .config import Dims, LaunchConfig, LaunchContract, dimensions
 from .launcher import Code, fast_calls
 from .loaded import LoadedKernel
-from .module import RawModule
-from .prepared import Launch
+from .module import RawModule, check_from_cupy
+from .prepared import Launch, check_preparable
 from .simt_launcher import SimtLauncher
 
 _SETTINGS = (
@@ -44,7 +44,10 @@ class _Attribute:
     def __set__(self, kernel: "RawKernel", value: int) -> None:
         if not self._settable:
             raise AttributeError(f"{self._name} is fixed by the compiler")
-        kernel._loaded().set_attribute(self._name, value)
+        try:
+            kernel._loaded().set_attribute(self._name, value)
+        except LaunchError as error:
+            raise LaunchError(f"{kernel.name}: {error}") from None
 
 
 def _load(module: RawModule, name: str, context: Context) -> LoadedKernel:
@@ -77,6 +80,7 @@ class RawKernel(SimtLauncher):
             backend=backend,
             translate_cucomplex=translate_cucomplex,
             enable_cooperative_groups=enable_cooperative_groups,
+            name_expressions=[name] if isinstance(name, str) and "<" in name else None,
             jitify=jitify,
         )
         self._bind(module, name, None)
@@ -98,6 +102,7 @@ class RawKernel(SimtLauncher):
     @classmethod
     def from_cupy(cls, raw: Any) -> "RawKernel":
         """The same kernel as a `cupy.RawKernel`."""
+        check_from_cupy(raw, "RawKernel")
         state = raw.__getstate__()
         settings = {name: state.get(name) for name in _SETTINGS}
         module = RawModule(state["code"] or None, path=state["file_path"], **settings)
@@ -199,42 +204,49 @@ class RawKernel(SimtLauncher):
         write: object = (),
     ) -> Launch:
         """Compile, and check `config` against the contract, the kernel and the device, once."""
+        check_preparable(self._name, config, contract, len(self._parameters(current_context())))
         launch = Launch(self, config, self._geometry(config), contract, read, write)
         launch._check(self._loaded(), current_context())
         return launch
 
-    def _ask(self, geometry: Geometry) -> tuple[Any, Geometry]:
-        loaded = self._loaded()
+    def _ask(self, config: LaunchConfig) -> tuple[LoadedKernel, Geometry]:
+        """The kernel, and a shape that the driver accepts. No answer depends on the grid."""
+        check_preparable(self._name, config)
+        loaded, geometry = self._loaded(), self._geometry(config)
         loaded.check(current_context(), geometry._replace(grid=(0, 0, 0)), None)
-        return loaded.function, geometry._replace(
-            cluster=geometry.cluster or loaded.limits.required_cluster
-        )
+        cluster = geometry.cluster or loaded.limits.required_cluster
+        x, y, z = cluster or (1, 1, 1)
+        return loaded, geometry._replace(grid=(16 * x, y, z), cluster=cluster)
 
     def active_blocks(self, block: Dims, shared_mem: int = 0) -> int:
         """How many such blocks one multiprocessor runs at a time."""
-        function, geometry = self._ask(self._geometry(LaunchConfig(1, block, shared_mem)))
+        loaded, geometry = self._ask(LaunchConfig(1, block, shared_mem))
         with Inside(current_context()):
-            return int(function.active_blocks(math.prod(geometry.block), shared_mem))
+            return loaded.function.active_blocks(math.prod(geometry.block), geometry.shared_mem)
 
     def suggested_block_size(self, shared_mem: int = 0) -> int:
         """The threads per block that give the best occupancy."""
-        function, _ = self._ask(self._geometry(LaunchConfig(1, 1, shared_mem)))
+        loaded, geometry = self._ask(LaunchConfig(1, 1, shared_mem))
         with Inside(current_context()):
-            return int(function.suggested_block(shared_mem))
+            return loaded.function.suggested_block(geometry.shared_mem)
 
     def largest_cluster(self, config: LaunchConfig) -> int:
-        """The most blocks that a cluster can have, with this block and shared memory."""
-        function, geometry = self._ask(self._geometry(config))
+        """The most blocks that a cluster can have with this block and shared memory; 0 if none."""
+        loaded, geometry = self._ask(config)
+        if not current_context()._properties.cluster_launch:
+            return 0
         with Inside(current_context()):
-            return int(function.largest_cluster(geometry))
+            return loaded.function.largest_cluster(geometry)
 
     def active_clusters(self, config: LaunchConfig) -> int:
-        """How many of the config's clusters the device runs at a time."""
-        function, geometry = self._ask(self._geometry(config))
+        """How many of the config's clusters the device runs at a time; 0 if they are too large."""
+        loaded, geometry = self._ask(config)
         if geometry.cluster is None:
             raise LaunchError(f"{self._name}: active_clusters needs a config with a cluster")
+        if math.prod(geometry.cluster) > self.largest_cluster(config):
+            return 0
         with Inside(current_context()):
-            return int(function.active_clusters(geometry))
+            return loaded.function.active_clusters(geometry)
 
     def __reduce__(self) -> tuple[Any, ...]:
         state = {"module": self._module, "name": self._name, "signature": self._signature}

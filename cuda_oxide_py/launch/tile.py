@@ -1,5 +1,7 @@
 """`TileKernel`: an unmodified `@ct.kernel`, launched like any other kernel."""
 
+import copy
+import dataclasses
 import os
 import sys
 import threading
@@ -23,9 +25,9 @@ from ..storage import pickling
 from ..storage.view import layout_only
 from . import checks
 from .config import LaunchConfig, LaunchContract, dimensions
-from .launcher import Code, argument_tuple, fast_calls
+from .launcher import Argument, Code, argument_tuple, fast_calls
 from .loaded import LoadedKernel
-from .prepared import Launch
+from .prepared import Launch, check_preparable
 from .tile_launcher import TileLauncher
 
 if TYPE_CHECKING:
@@ -47,12 +49,19 @@ def _stand_ins(example: Any, bases: list[Any]) -> Any:
     """NumPy arrays as views that are laid out alike, in allocations aligned as ours are."""
     if type(example) is tuple:
         return tuple(_stand_ins(each, bases) for each in example)
+    if type(example) is Argument:
+        return Argument(_stand_ins(example.array, bases), example.mode, False, False)
+    if dataclasses.is_dataclass(type(example)):
+        copied = copy.copy(example)  # not `replace`, whose __post_init__ may expect real arrays
+        for field in dataclasses.fields(example):
+            object.__setattr__(copied, field.name, _stand_ins(getattr(example, field.name), bases))
+        return copied
     if not isinstance(example, np.ndarray) or not example.ndim:
         return example
     base = example.base if isinstance(example.base, np.ndarray) else example
     if not any(base is each for each in bases):
         bases.append(base)
-    start = 1 + next(index for index, each in enumerate(bases) if each is base) << 44
+    start = next(index for index, each in enumerate(bases, 1) if each is base) << 44
     offset = example.ctypes.data - base.ctypes.data
     return layout_only(start + offset, example.dtype, example.shape, example.strides)
 
@@ -126,8 +135,9 @@ class TileKernel(TileLauncher):
         write: object = (),
     ) -> Launch:
         """Check `config`, which has only a grid, against the contract and the device, once."""
+        check_preparable(self._name, config, contract, len(self._source.parameter_names))
         geometry = Geometry(dimensions("grid", config.grid), (1, 1, 1))
-        device = current_context()._properties
+        device = checks.for_tiles(current_context()._properties)
         try:
             block = dimensions("block", 1 if config.block is None else config.block)
             if block != (1, 1, 1) or config.shared_mem or config.cluster or config.cooperative:
@@ -146,7 +156,9 @@ class TileKernel(TileLauncher):
     def __reduce__(self) -> tuple[Any, ...]:
         function, hints = self._source.definition()
         # Pickle finds a function by its name, and the decorators have taken that over.
-        named = getattr(sys.modules.get(function.__module__), function.__qualname__, None)
+        named = sys.modules.get(function.__module__)
+        for part in function.__qualname__.split("."):
+            named = getattr(named, part, None)
         if getattr(named, "_pyfunc", None) is function:
             function.__qualname__ += "._pyfunc"
         return pickling.reduced("tile", function=function, hints=hints, precompiled=self._shipped)

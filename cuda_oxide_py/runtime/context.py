@@ -77,6 +77,8 @@ class Device:
 
     def can_access_peer(self, other: "Device") -> bool:
         """Whether this device's kernels can reach the other's memory."""
+        if not isinstance(other, Device):
+            raise ArgumentError(f"can_access_peer needs a Device; got {type(other).__name__}")
         return self == other or active().can_access_peer(self._ordinal, other._ordinal)
 
     def __eq__(self, other: object) -> bool:
@@ -171,6 +173,8 @@ class Context(ContextCore):
 
     def set_limit(self, name: str, value: int) -> None:
         """Set a driver limit. The driver may round it, and may wait for the GPU."""
+        if not 0 <= operator.index(value) < 1 << 63:
+            raise ArgumentError(f"the limit {name} must be from 0 to 2**63; got {value}")
         with Inside(self._primary):
             active().set_limit(_known_limit(name), operator.index(value))
 

@@ -31,23 +31,25 @@ def granularity(context: Context | None = None) -> int:
 
 def align_size(nbytes: int, context: Context | None = None) -> int:
     """`nbytes` rounded up to the granularity."""
+    nbytes = operator.index(nbytes)
     return nbytes + -nbytes % granularity(context)
 
 
-def _check_multiple(what: str, nbytes: int, context: Context, least: int = 1) -> None:
-    unit = granularity(context)
-    if not least <= operator.index(nbytes) <= 1 << 56 or nbytes % unit:
+def _multiple(what: str, nbytes: int, context: Context, least: int = 1) -> int:
+    nbytes, unit = operator.index(nbytes), granularity(context)
+    if not least <= nbytes <= 1 << 56 or nbytes % unit:
         raise ArgumentError(
             f"{what} must be a multiple of {unit} from {least and unit} to 2**56; got {nbytes}. "
             "ox.vmm.align_size rounds up."
         )
+    return nbytes
 
 
 class Physical:
     """Device memory with no address. Made by `create`."""
 
     def __init__(self, nbytes: int, context: Context) -> None:
-        _check_multiple("the size of physical memory", nbytes, context)
+        nbytes = _multiple("the size of physical memory", nbytes, context)
         self.nbytes, self.context = nbytes, context
         if nbytes > context.device.total_memory or not (self._create() or self._create(True)):
             raise OutOfMemoryError(f"no room for {nbytes:,} physical bytes on {context.device}")
@@ -69,7 +71,7 @@ class Reservation:
     """A range of addresses with no memory. Made by `reserve`."""
 
     def __init__(self, nbytes: int, context: Context) -> None:
-        _check_multiple("the size of a reservation", nbytes, context)
+        nbytes = _multiple("the size of a reservation", nbytes, context)
         self.nbytes, self.context = nbytes, context
         try:
             with Inside(context._primary):
@@ -86,7 +88,9 @@ class Reservation:
         Physical memory has one address at a time, because uses are ordered by address. A dropped
         mapping gives way once its uses complete; `ox.reclaim.drain()` waits for that.
         """
-        _check_multiple("the offset of a mapping", offset, self.context, 0)
+        if not isinstance(physical, Physical):
+            raise ArgumentError(f"map needs what ox.vmm.create returns; got {physical!r}")
+        offset = _multiple("the offset of a mapping", offset, self.context, 0)
         end = offset + physical.nbytes
         if end > self.nbytes:
             raise ArgumentError(f"bytes {offset}:{end} are past a reservation of {self.nbytes}")
@@ -130,6 +134,8 @@ class Mapping:
     def grant(self, *devices: Device) -> "Mapping":
         """Let these devices read and write it; its own if none is named. The driver may wait."""
         context = self._storage.context
+        if not all(isinstance(device, Device) for device in devices):
+            raise ArgumentError(f"grant takes devices, such as ox.Device(0); got {devices}")
         for device in devices or (context.device,):
             with Inside(context._primary):
                 active().vmm.grant(self.ptr, self.nbytes, device.ordinal)
@@ -158,8 +164,9 @@ class GrowableBuffer:
 
     def __init__(self, capacity: int, dtype: DTypeLike, context: Context | None = None) -> None:
         self.capacity, self.dtype = operator.index(capacity), elements.any_bit_pattern(dtype)
-        context = context or current_context()
-        self._range = reserve(align_size(capacity * self.dtype.itemsize, context), context)
+        if self.capacity < 1:
+            raise ArgumentError(f"the capacity must be at least one element; got {capacity}")
+        self._range = reserve(align_size(self.capacity * self.dtype.itemsize, context), context)
         self._mappings: list[Mapping] = []
         self._length = 0
         self._lock = threading.Lock()
@@ -174,9 +181,9 @@ class GrowableBuffer:
 
     def grow(self, n: int) -> DeviceBuffer:
         """Make it `n` elements long, and return `buffer()`. Earlier views stay valid."""
-        context = self._range.context
+        n, context = operator.index(n), self._range.context
         with self._lock:
-            if not self._length <= operator.index(n) <= self.capacity:
+            if not self._length <= n <= self.capacity:
                 raise ArgumentError(f"it can grow from {self._length} to {self.capacity}; got {n}")
             mapped = sum(mapping.nbytes for mapping in self._mappings)
             if (more := align_size(n * self.dtype.itemsize, context) - mapped) > 0:
