@@ -250,7 +250,7 @@ def test_a_step_that_comes_after_its_borrow_has_ended_fails(kind):
         op = ox.defer(kind.affine, lent, 2, 0)
         future = op.map(lambda _: None).then(lambda _: op).submit()
     for late in future.result, op.sync:
-        with pytest.raises(ox.ClosedError, match="closed|ended"):
+        with pytest.raises(ox.ClosedError, match=r"closed|ended"):
             late()
     assert_array_equal(x.to_host(), 2 * ramp())
 
