@@ -3,6 +3,7 @@
 import ast
 import inspect
 import itertools
+import re
 import textwrap
 from collections.abc import Iterator
 from pathlib import Path
@@ -37,7 +38,8 @@ def signature(name: str, function: Any, returns: bool = True) -> str:
         if isinstance(argument, ast.arg) and isinstance(argument.annotation, ast.Constant):
             argument.annotation = ast.Name(str(argument.annotation.value))
     node.args.args = [each for each in node.args.args if each.arg not in ("self", "cls")]
-    call = f"{name}({ast.unparse(node.args)})"
+    spaced = re.sub(r"(: [^:=]+)=", r"\1 = ", ast.unparse(node.args))
+    call = f"{name}({spaced})"
     if "contextlib.contextmanager" in map(ast.unparse, node.decorator_list):
         return f"with {call}"
     if returns and node.returns is not None:
@@ -63,6 +65,9 @@ def members(cls: type) -> Iterator[str]:
     for base in cls.__mro__:
         if not base.__module__.startswith(ox.__name__):
             continue
+        if base is not cls and getattr(ox, base.__name__, None) is base:
+            found["inherited"] = f"- Everything that `{base.__name__}` has."
+            break
         for name, line in fields(base):
             found.setdefault(name, line)
         for name in sorted(vars(base).keys() - found.keys()):
@@ -103,7 +108,8 @@ def section(title: str, module: ModuleType) -> Iterator[str]:
     if values:
         yield textwrap.fill("Values: " + ", ".join(f"`{name}`" for name in values) + ".", 100)
     given = ox.AsyncKernelLaunch, ox.DeviceFuture, ox.DeviceOp, ox.Graph, ox.Launch, ox.Trace
-    for name, thing in routines.items():
+    # Errors go last.
+    for name, thing in sorted(routines.items(), key=lambda pair: pair[0].endswith("Error")):
         yield from describe(name, thing, made_by_users=thing not in given)
 
 

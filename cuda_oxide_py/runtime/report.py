@@ -17,6 +17,7 @@ from .submission import Submission
 from .timeline import Mark
 
 _ROWS = 10
+_CELL = "text-align:left;padding:1px 8px;white-space:nowrap"
 
 # While tracing, names the submission at a mark.
 describe_mark: Callable[[Mark], str | None] | None = None
@@ -111,10 +112,7 @@ def text_table(rows: list[tuple[str, ...]]) -> list[str]:
 def html_table(rows: list[tuple[str, ...]]) -> str:
     """The first row is the header."""
     lines = [
-        "".join(
-            f'<{tag} style="text-align:left;padding:1px 8px">{html.escape(cell)}</{tag}>'
-            for cell in row
-        )
+        "".join(f'<{tag} style="{_CELL}">{html.escape(cell)}</{tag}>' for cell in row)
         for tag, row in zip(["th"] + ["td"] * len(rows), rows, strict=False)
     ]
     return "<table>" + "".join(f"<tr>{line}</tr>" for line in lines) + "</table>"

@@ -37,7 +37,8 @@ def document(trace: "Trace") -> dict[str, Any]:
     for entry in entries:
         uses = [f"{use.mode} {tables.byte_range(use)}" for use in entry.uses]
         facts = {"index": entry.index, "site": entry.site, "uses": uses}
-        event = {"name": entry.name, "args": facts | {"waits": waits_of.get(entry, [])}}
+        facts["waits"] = waits_of.get(entry, [])
+        event: dict[str, Any] = {"name": entry.name, "args": facts}
         if entry in times:
             start, end = times[entry]
             event |= {"ph": "X", "cat": entry.kind, "ts": start, "dur": round(end - start, 3)}

@@ -143,7 +143,10 @@ def pytest_runtest_makereport(
     if call.excinfo is not None:
         item.stash[_FAILED] = True
     if report.failed and (seed := _seed_of(item)) is not None:
-        test = shlex.quote(item.config.cwd_relative_nodeid(item.nodeid))
+        folder = item.config.invocation_params.dir
+        test = shlex.quote(
+            f"{os.path.relpath(item.path, folder)}::{item.nodeid.partition('::')[2]}"
+        )
         again = f"CUDA_OXIDE_SIM_SEED={seed} python -m pytest --ox-seeds=1 {test}"
         report.sections.append((f"failed under simulator seed {seed}", again))
     return report

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from .trace import Trace, TracedSubmission, TracedWait
 
 _AXIS, _LANE, _BAR, _MARGIN = 22, 44, 16, 30
+_PAGE = 600  # a picture that needs more scrolls sideways
 _MOST_BARS, _MOST_ROWS = 2000, 300  # beyond these a notebook grows slow
 
 
@@ -41,15 +42,18 @@ class _Layout:
         self.bars: dict[TracedSubmission, _Bar] = {}
         self.grid: list[str] = []
         self.width: float = 0
-        self._place_finished({entry: times[entry] for entry in entries if entry in times})
-        self._place_pending([entry for entry in entries if entry not in times])
+        finished = {entry: times[entry] for entry in entries if entry in times}
+        pending = [entry for entry in entries if entry not in times]
+        room = _PAGE // 2 - 60 if finished and pending else _PAGE
+        self._place_finished(finished, room)
+        self._place_pending(pending, room)
         self.grid += [svg.rule(0, y, self.width, y) for y in range(_AXIS, self.height + 1, _LANE)]
 
-    def _place_finished(self, times: tables.Times) -> None:
+    def _place_finished(self, times: tables.Times, room: int) -> None:
         if not times:
             return
         span_ms = max(1e-3, *(end for _, end in times.values()))
-        width = min(max(600, 16 * len(times)), 16_000)
+        width = min(max(room, 20 * len(times)), 20_000)
         scale = width / span_ms
         for entry, (start, end) in times.items():
             left = _MARGIN + start * scale
@@ -59,11 +63,11 @@ class _Layout:
             self._mark_axis(_MARGIN + tick * scale, tables.duration(tick))
         self.width = _MARGIN + width + 90
 
-    def _place_pending(self, entries: "list[TracedSubmission]") -> None:
+    def _place_pending(self, entries: "list[TracedSubmission]", room: int) -> None:
         if not entries:
             return
         self._mark_axis(self.width + 1, "pending, in call order")
-        step = max(24, min(90, 600 // len(entries)))
+        step = max(24, min(90, room // len(entries)))
         for place, entry in enumerate(entries):
             left = self.width + _MARGIN + place * step
             self.bars[entry] = _Bar(left, left + step * 0.6, self.lanes[entry.stream])

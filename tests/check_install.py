@@ -1,0 +1,71 @@
+"""Installs the last commit from a wheel, an sdist and a git URL, and uses each as a stranger would.
+
+    python tests/check_install.py
+
+It compiles three times, so it is not part of the suite. It needs `build` and `mypy`, and leaves
+the checkout untouched.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+ENVIRONMENT["CUDA_OXIDE_BACKEND"] = "sim"
+
+USER_CODE = """
+import cuda_oxide_py as ox
+
+x = ox.zeros(4)
+reveal_type(x[1:].reshape(3))
+reveal_type(x.storage.nbytes)
+reveal_type(ox.value("a").map(len).sync())
+ox.Stream(priority="high")
+ox.RawKernel("", "k")((1,), (1,), (x,), straem=None)
+"""
+MYPY_SEES = ('.Tensor"', 'int"', 'int"', "[arg-type]", "[call-arg]")
+
+
+def run(folder, *command, status=0):
+    result = subprocess.run(command, cwd=folder, env=ENVIRONMENT, capture_output=True, text=True)
+    assert result.returncode == status, f"{command}\n{result.stdout}\n{result.stderr}"
+    return result.stdout
+
+
+def check_types(folder, python):
+    (folder / "user.py").write_text(USER_CODE)
+    mypy = sys.executable, "-m", "mypy", "--strict", "--python-executable", python
+    output = run(folder, *mypy, "user.py", status=1)
+    for number, expected in enumerate(MYPY_SEES, 5):
+        lines = [line for line in output.splitlines() if line.startswith(f"user.py:{number}:")]
+        assert any(line.endswith(expected) for line in lines), output
+
+
+def check(folder):
+    run(folder, "git", "clone", "--quiet", ROOT, "clone")
+    # With no options, the wheel is built from the sdist.
+    run(folder, sys.executable, "-m", "build", "--outdir", "dist", "clone")
+    [wheel], [sdist] = folder.glob("dist/*.whl"), folder.glob("dist/*.tar.gz")
+    run(folder, sys.executable, "-m", "venv", "env")
+    python, command = folder / "env/bin/python", folder / "env/bin/cuda-oxide-py"
+    pip = python, "-m", "pip", "--quiet"
+    for label, source in ("wheel", wheel), ("sdist", sdist), ("git", f"git+{ROOT.as_uri()}"):
+        run(folder, *pip, "install", source)
+        assert "cupy" not in run(folder, python, "-m", "pip", "freeze")
+        assert "PASS" in run(folder, command, "demo")
+        run(folder, command, "doctor")
+        check_types(folder, python)
+        run(folder, *pip, "install", "pytest")
+        assert "--ox-seeds" in run(folder, python, "-m", "pytest", "--help")
+        run(folder, command, "new", label, "--async")
+        assert "6 passed" in run(folder / label, python, "-m", "pytest", "--ox-seeds=2")
+        run(folder, *pip, "uninstall", "--yes", "cuda-oxide-py", "pytest")
+        print(f"PASS: installed from {label}", flush=True)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        check(Path(scratch))
