@@ -10,7 +10,7 @@ from typing import Any, Literal, Protocol
 
 import numpy as np
 
-from ..backend.interface import LEGACY_STREAM
+from ..backend.interface import LEGACY_STREAM, Location
 from ..backend.select import active
 from ..errors import ArgumentError, OxideError
 from ..runtime.backlog import OnDrop
@@ -48,14 +48,19 @@ class ThirdParty(Protocol):
     ) -> contextlib.AbstractContextManager[Span]: ...
 
 
+def _allocation_at(address: int) -> Location:
+    with Inside(current_context()._primary):
+        found = active().locate(address) if address > 0 else None
+    if found is None:
+        raise ArgumentError(f"{address:#x} is not in any allocation that a device can reach")
+    return found
+
+
 def locate(start: int, end: int) -> Context:
     """The context that foreign bytes belong to. They must all be in one device allocation."""
     if start == end:
         return current_context()._primary
-    with Inside(current_context()._primary):
-        found = active().locate(start) if 0 < start < end else None
-    if found is None:
-        raise ArgumentError(f"{start:#x} is not in any allocation that a device can reach")
+    found = _allocation_at(start)
     libraries.check_inside(start, end, found.start, found.end)
     return primary_context(found.device)
 
@@ -165,12 +170,13 @@ def _from_dlpack(array: Any, submission: Submission) -> View:
 
 def _from_memory_pointer(pointer: Any) -> View:
     bounds = libraries.allocation_bounds(pointer.mem)
-    if bounds is None and pointer.ptr:
-        with Inside(current_context()._primary):
-            found = active().locate(pointer.ptr)
-        bounds = found and found[1:]
-    nbytes = max((bounds or (0, 0))[1] - pointer.ptr, 0)
-    array = Described(pointer.ptr, np.dtype(np.uint8), (nbytes,), None, False)
+    first, last = bounds or (_allocation_at(pointer.ptr)[1:] if pointer.ptr else (0, 0))
+    if not first <= pointer.ptr <= last:
+        raise ArgumentError(
+            f"the pointer is at byte {pointer.ptr - first}, outside its allocation of "
+            f"{last - first} bytes"
+        )
+    array = Described(pointer.ptr, np.dtype(np.uint8), (last - pointer.ptr,), None, False)
     return wrap(array, pointer.mem, CUPY)
 
 

@@ -145,7 +145,8 @@ def _staging(view: View) -> View:
 def to_numpy(source: Any, dtype: np.dtype[Any] | None = None) -> HostArray:
     """A host array as it is, in native byte order; anything else converted to `dtype`."""
     if libraries.is_torch(source):  # by its bytes, since NumPy cannot be handed bfloat16
-        element, flat = elements.parse(source.dtype), source.detach().contiguous().reshape(-1)
+        element = elements.parse(source.dtype)
+        flat = source.detach().resolve_conj().resolve_neg().contiguous().reshape(-1)
         data: HostArray = flat.view(libraries.torch().uint8).numpy()
         return data.view(element).reshape(tuple(source.shape))
     try:
