@@ -156,6 +156,7 @@ class TileKernel(TileLauncher):
     def __reduce__(self) -> tuple[Any, ...]:
         function, hints = self._source.definition()
         # Pickle finds a function by its name, and the decorators have taken that over.
+        # `_pyfunc` is therefore part of the pickle format, and the same name as in `ct.kernel`.
         named = sys.modules.get(function.__module__)
         for part in function.__qualname__.split("."):
             named = getattr(named, part, None)

@@ -186,7 +186,9 @@ class Context(ContextCore):
         return self
 
     def __exit__(self, *error: object) -> None:
-        scope.leave_scope()
+        # An abandoned coroutine gets here by collection, in the scope of whoever is running.
+        if scope.current_scope().context is self:
+            scope.leave_scope()
 
     def __reduce__(self) -> Any:
         raise TypeError("a context belongs to one process, so it cannot be pickled")
