@@ -136,8 +136,16 @@ def _round_to_e5m3(values: _npt.NDArray[_np.float64]) -> _npt.NDArray[_Any]:
     return _np.where(values >= 0, _np.where(below % 2, above, below), 255).astype(uint8)
 
 
+def _narrowed(values: _npt.NDArray[_np.float64]) -> _npt.NDArray[_Any]:
+    """As float32, rounded to odd, so that rounding once more cannot mistake a value for a tie."""
+    with _np.errstate(over="ignore"):
+        near = values.astype(float32)
+    bits = near.view(uint32) - (abs(near) > abs(values))
+    return _np.asarray(bits | (near != values), uint32).view(float32)
+
+
 def _round_to_tf32(values: _npt.NDArray[_np.float64]) -> _npt.NDArray[_Any]:
-    bits = values.astype(float32).view(uint32).astype(uint64)
+    bits = _narrowed(values).view(uint32).astype(uint64)
     rounded = (bits + 0xFFF + (bits >> 13 & 1)) & 0xFFFFE000
     return _np.where(_np.isnan(values), 0x7FC00000, rounded).astype(uint32)
 
@@ -147,7 +155,12 @@ def from_floats(values: _npt.ArrayLike, dtype: _npt.DTypeLike) -> _npt.NDArray[_
 
     `f4e2m1fnx2` packs pairs along the last axis, whose length must be even.
     """
-    floats, target = _np.asarray(values, float64), _np.dtype(dtype)
+    floats, target = _np.asarray(values), _np.dtype(dtype)
+    if floats.dtype in _WRAPPERS:
+        floats = to_floats(floats)
+    elif floats.dtype.kind not in "biufO":
+        raise _ArgumentError(f"from_floats needs real numbers; got {name(floats.dtype)}")
+    floats = _np.asarray(floats, float64)
     if target == tf32:
         return _round_to_tf32(floats).view(tf32)
     if target == f8e5m3fnu:
@@ -157,11 +170,13 @@ def from_floats(values: _npt.ArrayLike, dtype: _npt.DTypeLike) -> _npt.NDArray[_
             raise _ArgumentError(
                 f"f4e2m1fnx2 packs pairs, so the last axis must be even; got shape {floats.shape}"
             )
-        nibbles = floats.astype(_ml.float4_e2m1fn).view(uint8) & 0xF
+        if _np.isnan(floats).any():
+            raise _ArgumentError("f4e2m1fnx2 has no NaN")
+        nibbles = _narrowed(floats).astype(_ml.float4_e2m1fn).view(uint8) & 0xF
         return _np.ascontiguousarray(nibbles[..., ::2] | nibbles[..., 1::2] << 4).view(f4e2m1fnx2)
     if target not in _WRAPPERS and target.kind != "f":
         raise _ArgumentError(f"from_floats needs a floating-point dtype; got {name(target)}")
-    return floats.astype(target)
+    return (_narrowed(floats) if target in _WRAPPERS else floats).astype(target)
 
 
 def to_floats(array: _npt.ArrayLike) -> _npt.NDArray[_Any]:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..errors import OxideError
 from .backlog import OnDrop
-from .block import Block, Extent
+from .block import Block, Extent, Origin
 from .scope import Library, capturing, current_scope, reachable
 from .submission import Submission
 
@@ -102,7 +102,8 @@ def lend_for_good(storage: "Storage", extent: Extent | None, *libraries: Library
 
 def part(block: Block, keeper: object) -> bool:
     """One member leaves the party. False if that has to wait, as during a capture."""
-    if block.leave():
+    # On our own memory the last member marks for all. Foreign memory has one that never leaves.
+    if block.origin != Origin.FOREIGN and block.leave():
         return True
     assert block.party is not None
     joins, streams = block.party.joins, [reachable(each) for each in block.party.streams]

@@ -1,7 +1,6 @@
 """What buffers, tensors and pinned buffers all do, and what the two on the device add."""
 
 import math
-import operator
 from collections.abc import Coroutine, Sequence
 from typing import Any, NoReturn, Self, TypeVar
 
@@ -53,7 +52,7 @@ class Array(View):
         return target, source
 
     def _reshaped(self, cls: type[Any], shape: Shape) -> Any:
-        lengths = list(map(operator.index, shape if isinstance(shape, Sequence) else [shape]))
+        lengths = list(elements.integers(shape, "a shape"))
         if lengths.count(-1) == 1 and (rest := -math.prod(lengths)) > 0:
             lengths[lengths.index(-1)] = self.size // rest
         if min(lengths, default=0) < 0 or math.prod(lengths) != self.size:
@@ -76,6 +75,12 @@ class Array(View):
             raise CastError(
                 f"{dtypes.name(target)} needs an address aligned to {target.alignment} bytes, "
                 f"and this view is at {self._address:#x}"
+            )
+        axes = zip(self.shape, self.strides, strict=True)
+        if not self.is_contiguous and any(n > 1 and step % target.alignment for n, step in axes):
+            raise CastError(
+                f"{dtypes.name(target)} needs strides aligned to {target.alignment} bytes, "
+                f"and this view has {self.strides}"
             )
         return target
 

@@ -12,7 +12,7 @@ from .. import dtypes
 from ..errors import ArgumentError
 
 CUDA, CUDA_MANAGED = 2, 13
-_READ_ONLY = 1
+_READ_ONLY, _COPIED = 1, 2
 _MAX_NDIM = 16
 
 _CODES: dict[np.dtype[Any], tuple[int, int, int]] = {
@@ -113,6 +113,8 @@ def _read(managed: Any) -> Described:
     versioned = isinstance(managed, _Versioned)
     if versioned and managed.major != 1:
         raise ArgumentError(f"DLPack {managed.major}.{managed.minor} is not supported; 1.x is")
+    if versioned and managed.flags & _COPIED:
+        raise ArgumentError("the DLPack tensor is a copy, so its producer would not see our writes")
     tensor = managed.tensor
     if tensor.device_type not in (CUDA, CUDA_MANAGED):
         raise ArgumentError(f"the DLPack tensor is on device type {tensor.device_type}, not CUDA")

@@ -1,6 +1,8 @@
 """Element types as callers spell them, and host values as the bytes of one element."""
 
 import numbers
+import operator
+from collections.abc import Sequence
 from typing import Any
 
 import ml_dtypes
@@ -53,6 +55,18 @@ def tensor_element(dtype: DTypeLike, error: type[Exception] = ArgumentError) -> 
     return parsed
 
 
+def is_wrapper(dtype: np.dtype[Any]) -> bool:
+    return dtypes.is_dtype(dtype) and not issubclass(dtype.type, np.number | np.bool_)
+
+
+def integers(given: Any, what: str) -> tuple[int, ...]:
+    """A shape, strides or axes: one integer, or several."""
+    try:
+        return tuple(map(operator.index, given if np.iterable(given) else [given]))
+    except TypeError:
+        raise ArgumentError(f"{what} must hold integers; got {given!r}") from None
+
+
 def _bool_bytes(array: npt.NDArray[Any]) -> list[npt.NDArray[np.uint8]]:
     if array.dtype.kind == "b":
         return [array.view(np.uint8)]
@@ -94,12 +108,7 @@ def element_bytes(value: object, dtype: np.dtype[Any]) -> bytes:
         check_bools(np.asarray(value))
         return value.tobytes()
     if not dtypes.is_dtype(dtype):
-        record = np.zeros(1, dtype)
-        try:
-            record[0] = value
-        except (TypeError, ValueError, OverflowError) as error:
-            raise ArgumentError(f"{value!r} is not one element of {dtype}: {error}") from None
-        return record.tobytes()
+        return _compound_bytes(value, dtype)
     number, name = plain_number(value), dtypes.name(dtype)
     if number is None:
         raise ArgumentError(f"got {describe(value)}, but a number is needed for {name}")
@@ -115,26 +124,48 @@ def element_bytes(value: object, dtype: np.dtype[Any]) -> bytes:
     return _float_bytes(number, dtype)
 
 
+def _compound_bytes(value: Any, dtype: np.dtype[Any]) -> bytes:
+    """A record or sub-array, from one value for each part or one for them all."""
+    parts: list[tuple[Any, ...]]
+    if dtype.subdtype is not None:
+        inner = np.dtype((dtype.base, dtype.shape[1:]))
+        parts = [(inner, index * inner.itemsize) for index in range(dtype.shape[0])]
+    elif dtype.fields is not None:
+        parts = [dtype.fields[name] for name in dtype.names or ()]
+    else:
+        parts = [(dtypes.uint8, index) for index in range(dtype.itemsize)]
+    several = isinstance(value, Sequence | np.void) or getattr(value, "ndim", 0)
+    values = list(value) if several else [value] * len(parts)
+    if len(values) != len(parts):
+        raise ArgumentError(f"got {len(values)} values, but {dtype} has {len(parts)} parts")
+    data = bytearray(dtype.itemsize)
+    for each, (part, offset, *_) in zip(values, parts, strict=True):
+        data[offset : offset + part.itemsize] = element_bytes(each, part)
+    return bytes(data)
+
+
 def _float_bytes(number: complex, dtype: np.dtype[Any]) -> bytes:
     packed = dtype == dtypes.f4e2m1fnx2
+    # It has no infinity or NaN, so it would saturate without a trace.
+    if packed and not abs(number) <= float(ml_dtypes.finfo(ml_dtypes.float4_e2m1fn).max):
+        raise _out_of_range(number, dtype)
     try:
         exact = np.array(number, np.complex128 if dtype.kind == "c" else np.float64)
     except OverflowError:
-        fits = False
-    else:
-        with np.errstate(all="ignore"):
-            if dtype.kind == "c":
-                rounded = back = exact.astype(dtype)
-            else:
-                rounded = dtypes.from_floats([exact] * (1 + packed), dtype)
-                back = dtypes.to_floats(rounded)
-        if packed:  # it has no infinity or NaN, so it would saturate without a trace
-            fits = bool(abs(number) <= ml_dtypes.finfo(ml_dtypes.float4_e2m1fn).max)
+        raise _out_of_range(number, dtype) from None
+    with np.errstate(all="ignore"):
+        if dtype.kind == "c":
+            rounded = back = exact.astype(dtype)
         else:
-            fits = bool(np.isfinite(back).all() or np.isnan(exact) or (back == exact).all())
-    if not fits:
-        raise ArgumentError(f"got {_short(number)}, which is out of range for {dtypes.name(dtype)}")
+            rounded = dtypes.from_floats([exact] * (1 + packed), dtype)
+            back = dtypes.to_floats(rounded)
+    if not (np.isfinite(back).all() or np.isnan(exact) or (back == exact).all()):
+        raise _out_of_range(number, dtype)
     return rounded.tobytes()
+
+
+def _out_of_range(number: complex, dtype: np.dtype[Any]) -> ArgumentError:
+    return ArgumentError(f"got {_short(number)}, which is out of range for {dtypes.name(dtype)}")
 
 
 def _short(number: complex) -> str:

@@ -3,15 +3,13 @@
 import sys
 from typing import Any
 
-import numpy as np
-
 from .. import dtypes
 from ..backend.interface import LEGACY_STREAM
 from ..backend.select import active
 from ..errors import ArgumentError, DeviceError
 from ..runtime.party import Export, lend_for_good, memory_pointer
 from ..runtime.scope import CUPY, from_handle
-from . import dlpack, libraries
+from . import dlpack, elements, libraries
 from .bare import remember_export
 from .view import View
 
@@ -79,7 +77,7 @@ def to_dlpack(view: View, stream: int | None, max_version: Any, device: Any, cop
 def array_interface(view: View) -> dict[str, Any]:
     _check_lendable(view)
     dtype = view.dtype
-    if dtypes.is_dtype(dtype) and not issubclass(dtype.type, np.number | np.bool_):
+    if elements.is_wrapper(dtype):
         # So that hasattr says no, and the consumer goes on to DLPack.
         raise AttributeError(f"__cuda_array_interface__ cannot name {dtypes.name(dtype)}")
     stream = lend_for_good(view.storage, view, *libraries.running())

@@ -65,6 +65,21 @@ def locate(start: int, end: int) -> Context:
     return primary_context(found.device)
 
 
+def described(
+    address: Any, shape: Any, dtype: elements.DTypeLike, strides: Any, readonly: bool = False
+) -> Described:
+    """A layout as a caller spells it, with the type of each part checked."""
+    if not hasattr(address, "__index__"):
+        raise ArgumentError(f"an address is an integer; got {elements.describe(address)}")
+    return Described(
+        operator.index(address),
+        elements.device_copy(dtype),
+        elements.integers(shape, "a shape"),
+        None if strides is None else elements.integers(strides, "strides"),
+        readonly,
+    )
+
+
 def wrap(array: Described, owner: object, library: Library | None = None, **extras: Any) -> View:
     """A view of foreign memory, which `owner` keeps alive."""
     start, end = view_span(array.address, array.dtype, array.shape, array.strides)
@@ -72,18 +87,16 @@ def wrap(array: Described, owner: object, library: Library | None = None, **extr
     return view_storage(View, foreign_storage(block, owner), *array, **extras)
 
 
-def _described(span: object) -> Described:
+def _read_span(span: object) -> Described:
     if not isinstance(span, Span):
         raise ArgumentError(f"__cuda_oxide_use__ must yield an ox.Span; got {type(span).__name__}")
-    shape = tuple(span.shape) if isinstance(span.shape, Sequence) else (span.shape,)
-    strides = None if span.strides is None else tuple(span.strides)
-    return Described(span.ptr, elements.device_copy(span.dtype), shape, strides, False)
+    return described(span.ptr, span.shape, span.dtype, span.strides)
 
 
 @contextlib.contextmanager
 def _revisit(guest: ThirdParty, array: Described, stream: Stream, write: bool) -> Iterator[None]:
     with guest.__cuda_oxide_use__(stream, "write" if write else "read") as span:
-        if _described(span) != array:
+        if _read_span(span) != array:
             raise ArgumentError(f"a {type(guest).__name__} has moved since it was imported")
         yield
 
@@ -92,11 +105,32 @@ def _from_third_party(guest: ThirdParty, write: bool, submission: Submission, on
     if once and submission.scope.open_capture is None:
         stream = submission.choose_stream()
         manager = guest.__cuda_oxide_use__(stream, "write" if write else "read")
-        return wrap(_described(submission.enter(manager)), guest)
+        return wrap(_read_span(submission.enter(manager)), guest)
     # This visit only learns the span. Each submission, or each replay, makes its own.
     with guest.__cuda_oxide_use__(submission.likely_context()._side_stream, "read") as span:
-        array = _described(span)
+        array = _read_span(span)
     return wrap(array, guest, guest=partial(_revisit, guest, array))
+
+
+def _interface_element(typestr: object, fields: Any) -> np.dtype[Any]:
+    if not isinstance(typestr, str):
+        raise ValueError(f"typestr must be a string; got {typestr!r}")
+    dtype = np.dtype(typestr)
+    if dtype.type is not np.void:
+        return dtype
+    if not any(field[0] for field in fields or ()):
+        raise ValueError(f"{dtype} does not say what its elements are; use DLPack")
+    record: np.dtype[Any] = np.lib.format.descr_to_dtype(fields)
+    if record.itemsize != dtype.itemsize:
+        raise ValueError(f"typestr says {dtype.itemsize} bytes, and descr {record.itemsize}")
+    return record
+
+
+def _interface_stream(interface: Any) -> int | None:
+    stream = interface.get("stream")
+    if stream is not None and not 0 < operator.index(stream) < 1 << 64:
+        raise ValueError(f"stream {stream} is not allowed")
+    return None if stream is None else operator.index(stream)
 
 
 def _read_interface(interface: Any) -> tuple[Described, int | None]:
@@ -104,19 +138,9 @@ def _read_interface(interface: Any) -> tuple[Described, int | None]:
         if interface.get("mask") is not None:
             raise ValueError("masks are not supported")
         address, readonly = interface["data"]
-        dtype, fields = np.dtype(interface["typestr"]), interface.get("descr")
-        if dtype.type is np.void:
-            if not any(field[0] for field in fields or ()):
-                raise ValueError(f"{dtype} does not say what its elements are; use DLPack")
-            dtype = np.lib.format.descr_to_dtype(fields)
-        strides, stream = interface.get("strides"), interface.get("stream")
-        if stream is not None and not 0 < operator.index(stream) < 1 << 64:
-            raise ValueError(f"stream {stream} is not allowed")
-        shape, strides = tuple(interface["shape"]), strides and tuple(strides)
-        dtype = elements.device_copy(dtype)
-        return Described(
-            operator.index(address or 0), dtype, shape, strides or None, bool(readonly)
-        ), stream
+        dtype = _interface_element(interface["typestr"], interface.get("descr"))
+        layout = tuple(interface["shape"]), dtype, interface.get("strides")
+        return described(address or 0, *layout, bool(readonly)), _interface_stream(interface)
     except (
         AttributeError,
         LookupError,
@@ -136,8 +160,16 @@ def _add_producer(view: View, handle: int | None) -> View:
 
 
 def _from_interface(array: Any, interface: object) -> View:
-    described, stream = _read_interface(interface)
-    return _add_producer(wrap(described, array), stream)
+    layout, stream = _read_interface(interface)
+    return _add_producer(wrap(layout, array), stream)
+
+
+def _producer_stream(array: Any) -> int | None:
+    """DLPack never names it, but the array interface does, for the types that it can describe."""
+    try:
+        return _interface_stream(array.__cuda_array_interface__)
+    except Exception:  # each library refuses a type with an error of its own
+        return None
 
 
 def _from_dlpack(array: Any, submission: Submission) -> View:
@@ -154,18 +186,19 @@ def _from_dlpack(array: Any, submission: Submission) -> View:
         capsule = array.__dlpack__(stream=stream.ptr or LEGACY_STREAM)
     read, release = dlpack.consume(capsule)
     try:
-        described = read()
-        locate(*view_span(*described[:4]))
+        layout = read()
+        locate(*view_span(*layout[:4]))
     except BaseException:
         release()
         raise
-    view = wrap(described, OnDrop(release), library, autograd=bump)
+    producer = _producer_stream(array)
+    # The capsule keeps the memory alive, but only the array keeps its stream alive.
+    owner = OnDrop(release) if producer is None else (OnDrop(release), array)
+    view = wrap(layout, owner, library, autograd=bump)
     if submission.scope.open_capture is None:
         # The producer has put its pending work before this stream, and before no other.
         hand_over(view._block, view._keeper, stream, alone=True)
-    with contextlib.suppress(Exception):  # DLPack alone never names the producer's stream
-        _add_producer(view, array.__cuda_array_interface__.get("stream") or None)
-    return view
+    return _add_producer(view, producer)
 
 
 def _from_memory_pointer(pointer: Any) -> View:
@@ -213,8 +246,8 @@ def import_array(array: object, stream: object) -> View | None:
         for library in party.libraries:
             party.see(library.current(block.context))
     storage: Storage = foreign_storage(block, bare._keeper)
-    described = bare._address, bare.dtype, bare.shape, bare.strides, bare._readonly
-    view = view_storage(View, storage, *described, autograd=bare._autograd)
+    layout = bare._address, bare.dtype, bare.shape, bare.strides, bare._readonly
+    view = view_storage(View, storage, *layout, autograd=bare._autograd)
     return view if bare._borrow is None else view._borrowed(bare._borrow, False)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from .. import dtypes
 from ..errors import ArgumentError, CastError
+from ..runtime.block import Origin
 from ..runtime.stream import StreamLike
 from . import elements, foreign, pickling, transfer
 from .array import DeviceArray, Shape, allocate, restore
@@ -36,10 +37,11 @@ class Tensor(DeviceArray):
         """A view with the axes reversed."""
         return self._derive(shape=self.shape[::-1], strides=self.strides[::-1])
 
-    def transpose(self, *axes: int) -> "Tensor":
+    def transpose(self, *order: Any) -> "Tensor":
         """A view with the axes in this order; reversed if none are given."""
-        if not axes:
+        if not order:
             return self.T
+        axes = elements.integers(order[0] if len(order) == 1 else order, "an order of axes")
         if sorted(axis + self.ndim * (axis < 0) for axis in axes) != list(range(self.ndim)):
             raise ArgumentError(f"{axes} is not an order of {self.ndim} axes")
         shape, strides = ([each[axis] for axis in axes] for each in (self.shape, self.strides))
@@ -121,13 +123,15 @@ def asarray(array: object, dtype: DTypeLike = None, *, stream: StreamLike = None
         elements.tensor_element(view.dtype)
         if element is not None and element != view.dtype:
             raise ArgumentError(
-                f"the device array holds {dtypes.name(view.dtype)}, not {dtypes.name(element)}; "
+                f"the array holds {dtypes.name(view.dtype)}, not {dtypes.name(element)}; "
                 "convert it with its own library"
             )
+        if view._block.origin == Origin.PINNED:
+            return new_view(Tensor, view.shape, view.dtype, stream).copy_from(view, stream=stream)
         return view if isinstance(view, Tensor) else view._derive(Tensor)
     host = transfer.to_numpy(array, element)
     if element is not None and host.dtype != element:
-        host = dtypes.from_floats(host, element) if element.names else host.astype(element)
+        host = transfer.converted(host, element)
     tensor = new_view(Tensor, host.shape, elements.tensor_element(host.dtype), stream)
     return tensor.copy_from(host, stream=stream)
 

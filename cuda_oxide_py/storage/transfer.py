@@ -91,6 +91,13 @@ def _copy(submission: Submission, target: View, source: View) -> Mark | None:
     return submission.run(partial(active().copy, to, start, shape, width))
 
 
+def _check_writable(target: View) -> None:
+    """For a transfer of several steps, which must be refused before the first."""
+    with Submission() as whole:
+        whole.add(target, True)
+        whole.check_borrows()
+
+
 def _device_of(view: View) -> int | None:
     return None if view._block.origin == Origin.PINNED else view._block.context._ordinal
 
@@ -107,6 +114,8 @@ def copy(submission: Submission, target: View, source: View) -> None:
     direct = not (target._overlaps(source) or (apart and not source.is_contiguous))
     # Only the runtime knows of a temporary, so a copy through one is always tracked.
     submission.may_untrack = direct and (target.is_contiguous or not apart)
+    if not direct or (apart and not target.is_contiguous):
+        _check_writable(target)
     if not direct:
         source = _gathered(source, None if apart else submission.choose_stream())
     if apart and not target.is_contiguous:
@@ -142,6 +151,20 @@ def _staging(view: View) -> View:
     return new_view(View, view.shape, view.dtype, None, view._block.context, Origin.PINNED)
 
 
+def converted(array: HostArray, dtype: np.dtype[Any]) -> HostArray:
+    """A host array as another tensor element, by value: NumPy would cast a wrapper's bits."""
+    try:
+        if elements.is_wrapper(dtype):
+            return dtypes.from_floats(array, dtype)
+        return (dtypes.to_floats(array) if elements.is_wrapper(array.dtype) else array).astype(
+            dtype
+        )
+    except (TypeError, ValueError, OverflowError) as error:
+        raise ArgumentError(
+            f"got {elements.describe(array)}, which cannot become {dtypes.name(dtype)}: {error}"
+        ) from None
+
+
 def to_numpy(source: Any, dtype: np.dtype[Any] | None = None) -> HostArray:
     """A host array as it is, in native byte order; anything else converted to `dtype`."""
     if libraries.is_torch(source):  # by its bytes, since NumPy cannot be handed bfloat16
@@ -152,7 +175,7 @@ def to_numpy(source: Any, dtype: np.dtype[Any] | None = None) -> HostArray:
     try:
         if hasattr(source, "__array__") or dtype is None:
             array = np.asarray(source)
-        elif dtypes.is_dtype(dtype) and dtype.names is not None:
+        elif elements.is_wrapper(dtype):
             array = dtypes.from_floats(source, dtype)
         else:
             array = np.asarray(source, dtype)
@@ -173,9 +196,7 @@ def check_same(target: View, source: View | HostArray, what: str) -> None:
 
 def upload(target: View, array: HostArray, stream: StreamLike) -> None:
     elements.check_bools(array)
-    with Submission() as whole:  # refuse before the first piece has been written
-        whole.add(target, True)
-        whole.check_borrows()
+    _check_writable(target)
     for view, part in _pieces(target, array):
         staging = _staging(view)
         np.copyto(host_array(staging), part)

@@ -9,7 +9,6 @@ from ..errors import ArgumentError
 from ..runtime import scope
 from . import elements, foreign
 from .array import Shape
-from .dlpack import Described
 from .tensor import public
 
 
@@ -23,9 +22,9 @@ class pointer:
     __slots__ = ("address",)
 
     def __init__(self, address: int) -> None:
+        if not hasattr(address, "__index__") or not 0 <= operator.index(address) < 1 << 64:
+            raise ArgumentError(f"{elements.describe(address)} is not an address")
         self.address = operator.index(address)
-        if not 0 <= self.address < 1 << 64:
-            raise ArgumentError(f"{address} is not an address")
 
     def __repr__(self) -> str:
         return f"ox.unsafe.pointer({self.address:#x})"
@@ -62,10 +61,7 @@ def from_raw_parts(
     complete. You owe: with no owner, the memory outlasts them; work that the runtime did not
     submit is ordered by you; and bool holds only 0 or 1.
     """
-    lengths = tuple(shape) if isinstance(shape, Sequence) else (shape,)
-    steps = None if strides is None else tuple(strides)
-    array = Described(ptr, elements.device_copy(dtype), lengths, steps, readonly)
-    return public(foreign.wrap(array, owner))
+    return public(foreign.wrap(foreign.described(ptr, shape, dtype, strides, readonly), owner))
 
 
 @contextlib.contextmanager
