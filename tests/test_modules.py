@@ -82,6 +82,12 @@ def test_a_file_is_read_as_windows_saves_it(tmp_path, saved):
     assert (stored(module), module.file_path) == (7, str(file))
 
 
+def test_a_utf16_file_is_refused_with_the_fix(tmp_path):
+    (tmp_path / "wide.cu").write_text(STORE, encoding="utf-16")
+    with pytest.raises(ox.CompileError, match=r"wide\.cu\(1\): .* saved as UTF-8"):
+        ox.RawModule(path=tmp_path / "wide.cu").compile()
+
+
 def test_text_read_by_the_user_may_keep_its_bom_and_line_ends():
     assert stored(ox.RawModule("\ufeff" + STORE.replace("\n", "\r\n"))) == 7
 

@@ -22,7 +22,9 @@ def located(code: str, filename: str) -> str:
     code = code.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     if bad := re.search("[\0\ud800-\udfff]", code):
         line = code.count("\n", 0, bad.start()) + 1
-        raise CompileError(f"{filename}({line}): source code cannot contain {bad[0]!r}")
+        raise CompileError(
+            f"{filename}({line}): source code cannot contain {bad[0]!r}; is it saved as UTF-8?"
+        )
     # Compilers differ on the escapes that #line takes, and "??" starts a trigraph.
     name = "".join(c if c.isprintable() and c not in '"\\?' else "_" for c in filename)
     return f'#line 1 "{name}"\n{code}\n\n'
