@@ -44,6 +44,7 @@ def signature(name: str, function: Any, returns: bool = True) -> str:
         return f"with {call}"
     if returns and node.returns is not None:
         call += " -> " + ast.unparse(node.returns).strip("'")
+    call = re.sub(r"\b(?:_npt\.|elements\.|foreign\.|contextlib\.|_(?=[A-Z]))", "", call)
     return f"await {call}" if isinstance(node, ast.AsyncFunctionDef) else call
 
 
@@ -75,7 +76,7 @@ def members(cls: type) -> Iterator[str]:
             if name.startswith("_"):
                 continue
             if callable(member):
-                found[name] = item(signature(name, member), member.__doc__)
+                found[name] = item(signature(name, member), inspect.getdoc(member))
             elif inspect.isdatadescriptor(member) and member.__doc__:
                 found[name] = item(name, member.__doc__)
     return (line for name, line in found.items() if not name.startswith("_"))
@@ -95,7 +96,7 @@ def describe(name: str, thing: Any, made_by_users: bool = True) -> Iterator[str]
     elif made_by_users and has_constructor(thing):
         yield f"`{signature(name, thing.__init__, returns=False)}`"
     yield inspect.cleandoc(thing.__doc__ or "")
-    if inspect.isclass(thing):
+    if inspect.isclass(thing) and not issubclass(thing, Exception):
         yield "\n".join(members(thing))
 
 

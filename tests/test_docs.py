@@ -72,5 +72,6 @@ def test_a_missing_file_or_heading_is_a_broken_link(tmp_path):
 
 def test_the_api_reference_is_current():
     expected = runpy.run_path(ROOT / "docs/generate_api.py")["reference"]()
-    assert (ROOT / "docs/api.md").read_text() == expected, "run: python docs/generate_api.py"
+    current = (ROOT / "docs/api.md").read_text().splitlines()
+    assert current == expected.splitlines(), "run: python docs/generate_api.py"
     assert all(f"`{name}`" in expected for name in ox.__all__ if name[0].isupper())

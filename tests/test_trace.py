@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from kernels import N, ramp, settled
+from programs import python
 
 import cuda_oxide_py as ox
 
@@ -101,6 +102,20 @@ def test_showing_a_trace_does_not_make_the_simulator_run(simt, streams):
     with ox.trace() as trace:
         simt.affine(x, 2, 0, stream=streams[0])
     assert "1 pending" in repr(trace)
+
+
+@pytest.mark.sim
+def test_a_trace_can_still_be_read_after_a_fault():
+    code = """
+import contextlib, cuda_oxide_py as ox
+overrun = ox.RawKernel("__global__ void overrun(double* x) { x[4] = 1; }", "overrun")
+with ox.trace() as trace, contextlib.suppress(ox.DeviceError):
+    overrun((1,), (1,), (ox.empty(4),))
+    ox.synchronize()
+print(trace, trace._repr_html_().count("<rect"), "bar")
+"""
+    output = python("-c", code, CUDA_OXIDE_BACKEND="sim")
+    assert re.search(r"no times after a device fault.*overrun .* unknown .* 1 bar", output, re.S)
 
 
 def test_a_use_block_is_pending_until_it_ends(streams):

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
+from ..backend import table
 from ..runtime.report import short_site, text_table
 from ..runtime.stream import Stream
 
@@ -44,13 +45,15 @@ def summary(trace: "Trace", times: Times) -> str:
     facts = [f"{count(len(entries), 'submission')} on {streams}", count(len(trace.waits), "wait")]
     if times:
         facts.append(duration(max(end for _, end in times.values())))
-    if len(times) < len(entries):
+    if table.lost():
+        facts.append("no times after a device fault")
+    elif len(times) < len(entries):
         facts.append(f"{len(entries) - len(times):,} pending")
     return ", ".join(facts)
 
 
 def submission_row(entry: "TracedSubmission", times: Times) -> Row:
-    start, took = "pending", ""
+    start, took = "unknown" if table.lost() else "pending", ""
     if entry in times:
         start, took = duration(times[entry][0]), duration(times[entry][1] - times[entry][0])
     uses = [f"{use.mode} {byte_range(use)}" for use in entry.uses[:_USES]]
