@@ -103,9 +103,8 @@ def lend_for_good(storage: "Storage", extent: Extent | None, *libraries: Library
 def part(block: Block, keeper: object) -> bool:
     """One member leaves the party. False if that has to wait, as during a capture."""
     # On our own memory the last member marks for all. Foreign memory has one that never leaves.
-    if block.origin != Origin.FOREIGN and block.leave():
+    if (block.origin != Origin.FOREIGN and block.leave()) or block.party is None:
         return True
-    assert block.party is not None
     joins, streams = block.party.joins, [reachable(each) for each in block.party.streams]
     if any(capturing(stream._timeline) for stream in streams):
         return False

@@ -35,11 +35,11 @@ def _borrow(array: object, write: bool, what: str) -> Iterator[Any]:
     parent, block, keeper = view._borrow, view._block, view._keeper
     token = Borrow(f"the {what} opened at {call_site()}", parent)
     lent = view._borrowed(token, not write)
-    with Submission() as access:
-        access.add(view, write)
-        access.claim(token)
     handed = None
     try:
+        with Submission() as access:
+            access.add(view, write)
+            access.claim(token)
         if parent is not None and parent.handed_over:
             token.handed_over = True
         elif current_scope().open_capture is None and (stream := _party_stream(block)):

@@ -13,14 +13,15 @@ from ..runtime.submission import Submission
 from .foreign import add_arrays
 
 
-@contextlib.contextmanager
-def _ordered(submission: Submission) -> Iterator[None]:
-    submission.run()  # the waits
-    try:
-        yield
-    finally:
-        submission.closing = True
-        submission.run()  # the event that later uses wait for
+def _inside(stream: Stream, token: Borrow) -> Iterator[Stream]:
+    with active().make_current(stream, stream.context._ordinal):
+        brackets = (*scope.current_scope().brackets, token)
+        try:
+            scope.enter_scope(stream=stream, context=stream.context, brackets=brackets)
+            yield stream
+        finally:
+            if token in scope.current_scope().brackets:
+                scope.leave_scope()
 
 
 @contextlib.contextmanager
@@ -36,17 +37,21 @@ def use(read: object = (), write: object = (), stream: StreamLike = None) -> Ite
         submission.check_contexts()
         chosen, capture = submission.choose_stream(), submission.scope.open_capture
         token = Borrow(f"the use block opened at {call_site()}")
-        submission.claim(token)
-        with contextlib.ExitStack() as stack:
-            stack.callback(token.end)
-            stack.enter_context(
-                _ordered(submission) if capture is None else capture.bracket(submission)
-            )
-            stack.enter_context(active().make_current(chosen, chosen.context._ordinal))
-            brackets = (*submission.scope.brackets, token)
-            scope.enter_scope(stream=chosen, context=chosen.context, brackets=brackets)
-            stack.callback(scope.leave_scope)
-            yield chosen
+        # One generator and plain `finally` blocks, so that wherever Ctrl-C lands they run in order.
+        try:
+            submission.claim(token)
+            if capture is not None:
+                with capture.bracket(submission):
+                    yield from _inside(chosen, token)
+                return
+            submission.run()  # the waits
+            try:
+                yield from _inside(chosen, token)
+            finally:
+                submission.closing = True
+                submission.run()  # the event that later uses wait for
+        finally:
+            token.end()
 
 
 @contextlib.contextmanager

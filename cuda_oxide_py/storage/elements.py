@@ -134,7 +134,7 @@ def _compound_bytes(value: Any, dtype: np.dtype[Any]) -> bytes:
         parts = [dtype.fields[name] for name in dtype.names or ()]
     else:
         parts = [(dtypes.uint8, index) for index in range(dtype.itemsize)]
-    several = isinstance(value, Sequence | np.void) or getattr(value, "ndim", 0)
+    several = isinstance(value, Sequence | np.void) or getattr(value, "ndim", 0) > 0
     values = list(value) if several else [value] * len(parts)
     if len(values) != len(parts):
         raise ArgumentError(f"got {len(values)} values, but {dtype} has {len(parts)} parts")

@@ -1,5 +1,6 @@
 """Page-locked host memory, whose host accesses are ordered like any other use."""
 
+from collections.abc import Generator
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -89,7 +90,7 @@ class PinnedHostBuffer(Array):
         return out
 
     async def to_host_async(self, out: HostArray | None = None) -> HostArray:
-        """As `to_host`, without blocking the event loop."""
+        """As `to_host`, without blocking the event loop. It is ordered when it is awaited."""
         _, out = transfer.destination(self, out, "to_host_async")
         async with self.host("read") as host:
             np.copyto(out, host)
@@ -100,37 +101,46 @@ class PinnedHostBuffer(Array):
         return pickling.reduced("pinned", data=data, shape=self.shape, dtype=self.dtype)
 
 
+def _turn(view: View, write: bool) -> Generator[tuple[HostArray, list[Mark]], None, None]:
+    """A generator, so that the borrow ends even if Ctrl-C keeps `__exit__` from running."""
+    refuse_in_capture("host access to a pinned buffer")
+    array = transfer.host_array(view)
+    array.flags.writeable = write
+    borrow = Borrow(f"the host access opened at {call_site()}", view._borrow)
+    try:
+        with Submission() as access:
+            access.add(view, write)
+            access.claim(borrow)
+            marks = access.conflicts()
+        yield array, marks
+    finally:
+        borrow.end()
+        array.flags.writeable = False
+
+
 class HostAccess:
     """The host's turn at some pinned memory: a borrow, and a wait for what came before it."""
 
     def __init__(self, view: View, write: bool) -> None:
         self._view, self._write = view, write
 
-    def _open(self) -> list[Mark]:
-        refuse_in_capture("host access to a pinned buffer")
-        self._array = transfer.host_array(self._view)
-        self._array.flags.writeable = self._write
-        self._borrow = Borrow(f"the host access opened at {call_site()}", self._view._borrow)
-        with Submission() as access:
-            access.add(self._view, self._write)
-            access.claim(self._borrow)
-            return access.conflicts()
-
     def __enter__(self) -> HostArray:
-        marks = self._open()
+        self._turn = _turn(self._view, self._write)
         try:
+            self._array, marks = next(self._turn)
             wait_for(*marks)
         except BaseException:
-            self._borrow.end()
+            self._turn.close()
             raise
         return self._array
 
     async def __aenter__(self) -> HostArray:
-        marks = self._open()
+        self._turn = _turn(self._view, self._write)
         try:
+            self._array, marks = next(self._turn)
             await reached(*marks)
         except BaseException:
-            self._borrow.end()
+            self._turn.close()
             raise
         return self._array
 
@@ -143,8 +153,7 @@ class HostAccess:
             elements.repair_bools(array)
             raise
         finally:
-            array.flags.writeable = False
-            self._borrow.end()
+            self._turn.close()
 
     async def __aexit__(self, *error: object) -> None:
         self.__exit__(*error)

@@ -21,7 +21,7 @@ from ..errors import ArgumentError
 from ..runtime.block import Origin
 from ..runtime.reactor import reached
 from ..runtime.scope import refuse_in_capture
-from ..runtime.stream import StreamLike, download_stream, wait_for
+from ..runtime.stream import Stream, StreamLike, download_stream, wait_for
 from ..runtime.submission import Submission
 from ..runtime.timeline import Mark
 from . import elements, libraries
@@ -117,22 +117,31 @@ def copy(submission: Submission, target: View, source: View) -> None:
     if not direct or (apart and not target.is_contiguous):
         _check_writable(target)
     if not direct:
-        source = _gathered(source, None if apart else submission.choose_stream())
+        source = _gathered(source, submission, apart)
     if apart and not target.is_contiguous:
         # Between devices only whole runs can move, so the scattering is a second step.
         landed = new_view(View, target.shape, target.dtype, None, target._block.context)
         _copy(submission, landed, source)
-        with Submission(submission.choose_stream(), "copy", "copy") as scatter:
+        with Submission(_stream_at(target, submission), "copy", "copy") as scatter:
             _copy(scatter, target, landed)
     else:
         _copy(submission, target, source)
 
 
-def _gathered(source: View, stream: StreamLike) -> View:
-    context = source._block.context
-    temporary = new_view(View, source.shape, source.dtype, stream, context)
-    with Submission(stream or context._default_stream, "copy", "copy") as submission:
-        _copy(submission, temporary, source)
+def _stream_at(view: View, submission: Submission) -> Stream:
+    """For a step that must run where `view` lives: the copy's own stream, if that is there."""
+    stream, home = submission.choose_stream(), view._block.context
+    return stream if stream.context is home else home._default_stream
+
+
+def _gathered(source: View, submission: Submission, apart: bool) -> View:
+    chosen = submission.choose_stream()
+    stream = _stream_at(source, submission) if apart else chosen
+    temporary = new_view(View, source.shape, source.dtype, stream, source._block.context)
+    with Submission(stream, "copy", "copy") as gather:
+        if stream is not chosen and source._block.origin == Origin.FOREIGN:
+            gather.meet(chosen)  # the only stream that its owner was told of
+        _copy(gather, temporary, source)
     return temporary
 
 
