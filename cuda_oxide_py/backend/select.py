@@ -30,11 +30,12 @@ def _start() -> Backend:
 
         return start()
     if choice == "auto":
-        warnings.warn(
+        warnings.warn_explicit(  # no line of anybody's code is to blame
             "No NVIDIA driver is installed, so kernels run on the CPU simulator. "
             "Set CUDA_OXIDE_BACKEND=sim to choose it with no warning.",
             RuntimeWarning,
-            stacklevel=2,
+            "cuda-oxide-py",
+            0,
         )
     from .sim.device import Simulator
 

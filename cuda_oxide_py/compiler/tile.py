@@ -194,7 +194,7 @@ class TileProgram:
         except FileNotFoundError:
             raise CompileError(
                 f"{self.name} has no compiled code for {arch} and these arguments, and the Tile "
-                'compiler is missing. Install the `tile` extra: pip install "cuda-oxide-py[tile]"'
+                "compiler is missing. Install cuda-oxide-py with its `tile` extra."
             ) from None
         advice = ""
         if compiler.pass_cuda_home_var and "CUDA_HOME" in os.environ:

@@ -1,9 +1,28 @@
-from cpython.ref cimport PyObject
+from cpython.ref cimport Py_XDECREF, Py_XINCREF, PyObject
 from libc.stdint cimport int64_t, uint64_t
 
 from ..backend.table cimport Handle, Status
 from ..runtime.submission cimport Submission
 from ..runtime.timeline cimport ContextCore
+from ..storage.view cimport View
+
+cdef extern from *:
+    """
+    /* Reads an int that fits 64 bits; of one digit, which is nearly any, without a call. */
+    static inline int small_int(PyObject* number, int64_t* value) {
+        int overflow = 0;
+        if (!PyLong_CheckExact(number)) return 0;
+    #if PY_VERSION_HEX >= 0x030C0000
+        if (PyUnstable_Long_IsCompact((PyLongObject*)number)) {
+            *value = PyUnstable_Long_CompactValue((PyLongObject*)number);
+            return 1;
+        }
+    #endif
+        *value = PyLong_AsLongLongAndOverflow(number, &overflow);
+        return !overflow;
+    }
+    """
+    bint small_int(PyObject* number, int64_t* value)
 
 cdef enum:
     MAX_VALUES = 8448  # 256 Tile arrays of 16 axes
@@ -26,8 +45,9 @@ cdef class Argument:
 
 cdef class Packet(Submission):
     cdef Handle function
-    cdef Shape shape
-    cdef bint names_memory
+    cdef Shape* shape
+    cdef Packet next
+    cdef bint taken, names_memory
     cdef void* values[MAX_VALUES]
     cdef uint64_t words[MAX_VALUES]
     cdef uint64_t key[KEY_WORDS]
@@ -63,14 +83,29 @@ cdef class Launcher(FastCall):
 
     cdef Code pack(self, Packet packet, tuple args)
     cdef int read_shape(self, Shape* shape, object grid, object block, object shared_mem) except -1
-    cdef int launch(self, Shape* shape, args, stream, read, write, Prepared prepared) except -1
+    cdef int launch(self, Shape* shape, args, stream, tuple named, Prepared prepared) except -1
 
 cdef class Prepared(FastCall):
     cdef Launcher launcher
     cdef Shape shape
     cdef ContextCore checked_in
-    cdef object requires, read, write
+    cdef object requires
+    cdef tuple named
+
+cdef PyObject* last_view_type
+
+cdef inline bint is_view(PyObject* value) noexcept:
+    """As isinstance, without walking the bases for the type that came last."""
+    global last_view_type
+    if <PyObject*>value.ob_type != last_view_type:
+        if not isinstance(<object>value, View):
+            return False
+        Py_XINCREF(<PyObject*>value.ob_type)
+        Py_XDECREF(last_view_type)
+        last_view_type = <PyObject*>value.ob_type
+    return True
 
 cdef Packet take_packet()
 cdef int finish(Packet packet, object error) except -1
+cdef tuple naming(read, write)
 cdef object blame(object error, str where)

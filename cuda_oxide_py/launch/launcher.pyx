@@ -8,6 +8,7 @@ is unusual, and every error message, is left to the plain modules beside this on
 
 cimport cython
 from cpython.object cimport PyTypeObject
+from cpython.tuple cimport PyTuple_GET_ITEM
 from libc.string cimport memset
 
 from ..backend cimport table
@@ -28,9 +29,7 @@ cdef extern from *:
     """
     void allow_vectorcall(PyTypeObject* type, Py_ssize_t offset)
     Py_ssize_t PyVectorcall_NARGS(size_t)
-    long long PyLong_AsLongLongAndOverflow(object, int*)
 
-cdef list spare_packets = []
 cdef str STREAM = "stream"
 
 
@@ -46,39 +45,47 @@ cdef class Argument:
 cdef class Packet(Submission):
     """A submission that launches a kernel, with room for its parameters."""
 
-    def __cinit__(self):
+    def __init__(self):
         self.kind, self.may_untrack = "launch", True
 
     cdef Status enqueue(self, Handle stream) noexcept nogil:
-        cdef Shape* shape = &self.shape
-        if not shape.cluster[0] and not shape.cooperative:
-            return driver.launch(
-                self.function, shape.grid[0], shape.grid[1], shape.grid[2],
-                shape.block[0], shape.block[1], shape.block[2],
-                shape.shared_mem, stream, self.values, NULL,
-            )
+        cdef const Shape* shape = self.shape
         cdef LaunchAttribute attributes[2]
         cdef LaunchConfig config
         cdef int axis
-        memset(attributes, 0, sizeof(attributes))
-        attributes[0].id, attributes[1].id = table.ATTRIBUTE_CLUSTER, table.ATTRIBUTE_COOPERATIVE
-        attributes[1].value[0] = 1
         for axis in range(3):
             config.grid[axis], config.block[axis] = shape.grid[axis], shape.block[axis]
-            attributes[0].value[axis] = shape.cluster[axis]
-        config.shared_mem, config.stream = shape.shared_mem, stream
-        config.attributes = &attributes[0 if shape.cluster[0] else 1]
+        config.shared_mem, config.stream, config.attributes = shape.shared_mem, stream, NULL
         config.attribute_count = (shape.cluster[0] != 0) + shape.cooperative
+        if config.attribute_count:
+            memset(attributes, 0, sizeof(attributes))
+            attributes[0].id = table.ATTRIBUTE_CLUSTER
+            for axis in range(3):
+                attributes[0].value[axis] = shape.cluster[axis]
+            attributes[1].id, attributes[1].value[0] = table.ATTRIBUTE_COOPERATIVE, 1
+            config.attributes = &attributes[0 if shape.cluster[0] else 1]
         return driver.launch_ex(&config, self.function, self.values, NULL)
 
 
+cdef Packet first_packet = Packet()
+
+
 cdef Packet take_packet():
-    return <Packet>spare_packets.pop() if spare_packets else Packet.__new__(Packet)
+    """One for each launch that is under way, on any thread."""
+    cdef Packet packet = first_packet
+    while packet.taken:
+        if packet.next is None:
+            packet.next = Packet()
+        packet = packet.next
+    packet.taken = True
+    return packet
 
 
 cdef int finish(Packet packet, object error) except -1:
-    packet.end(error)
-    spare_packets.append(packet)
+    try:
+        packet.end(error)
+    finally:
+        packet.taken = False
     return 0
 
 
@@ -125,32 +132,33 @@ cdef inline bint ordinary(const Shape* shape, Entry entry) noexcept:
 
 cdef object geometry_of(Shape* shape):
     cluster = tuple(shape.cluster) if shape.cluster[0] else None
-    return Geometry(tuple(shape.grid), tuple(shape.block), shape.shared_mem, cluster, shape.cooperative)
+    grid, block = tuple(shape.grid), tuple(shape.block)
+    return Geometry(grid, block, shape.shared_mem, cluster, shape.cooperative)
 
 
 cdef inline bint read_plain_axes(int64_t* axes, object given) noexcept:
     cdef Py_ssize_t axis
-    cdef int overflow = 0
     if type(given) is not tuple or not 1 <= len(<tuple>given) <= 3:
         return False
     axes[1] = axes[2] = 1
     for axis in range(len(<tuple>given)):
-        if type((<tuple>given)[axis]) is not int:
-            return False
-        axes[axis] = PyLong_AsLongLongAndOverflow((<tuple>given)[axis], &overflow)
-        if overflow:
+        if not small_int(PyTuple_GET_ITEM(given, axis), &axes[axis]):
             return False
     return True
 
 
 cdef object vectorcall(FastCall self, PyObject** arguments, size_t flags, PyObject* keywords):
-    cdef Py_ssize_t index, count = PyVectorcall_NARGS(flags)
-    cdef tuple names = () if keywords == NULL else <tuple>keywords
+    cdef Py_ssize_t count = PyVectorcall_NARGS(flags)
     if count == self.positional:
-        if not names:
+        if keywords == NULL:
             return self.call(arguments, None)
-        if len(names) == 1 and names[0] is STREAM:
+        if len(<tuple>keywords) == 1 and PyTuple_GET_ITEM(<tuple>keywords, 0) == <PyObject*>STREAM:
             return self.call(arguments, <object>arguments[count])
+    return call_in_full(self, arguments, count, () if keywords == NULL else <tuple>keywords)
+
+
+cdef object call_in_full(FastCall self, PyObject** arguments, Py_ssize_t count, tuple names):
+    cdef Py_ssize_t index
     return type(self).__call__(
         self,
         *[<object>arguments[index] for index in range(count)],
@@ -189,55 +197,81 @@ cdef class Launcher(FastCall):
         raise NotImplementedError
 
     cdef int read_shape(self, Shape* shape, object grid, object block, object shared_mem) except -1:
-        try:
-            if not read_plain_axes(shape.grid, grid):
-                shape.grid = dimensions("grid", grid)
-            if not read_plain_axes(shape.block, block):
-                shape.block = dimensions("block", block)
-            shape.shared_mem = 0 if shared_mem is None else shared_bytes(shared_mem)
-        except LaunchError as error:
-            raise LaunchError(f"{self._name}: {error}") from None
-        shape.cluster[0], shape.cooperative = 0, self._cooperative
+        shape.cluster[0], shape.cooperative, shape.shared_mem = 0, self._cooperative, 0
+        if not (
+            read_plain_axes(shape.grid, grid)
+            and read_plain_axes(shape.block, block)
+            and (shared_mem is None or small_int(<PyObject*>shared_mem, &shape.shared_mem))
+            and shape.shared_mem >= 0
+        ):
+            read_any_shape(self._name, shape, grid, block, shared_mem)
         return 0
 
-    cdef int launch(self, Shape* shape, args, stream, read, write, Prepared prepared) except -1:
-        cdef ContextCore context
-        cdef Entry entry
-        cdef Code code
-        if type(args) is not tuple:
-            args = argument_tuple(args, self._name)
+    cdef int launch(self, Shape* shape, args, stream, tuple named, Prepared prepared) except -1:
+        """`named` is None, or what `read=` and `write=` were given."""
         cdef Packet packet = take_packet()
         try:
             packet.begin(stream)
-            packet.name, packet.shape = self._name, shape[0]
-            packet.names_memory = names_any(read) or names_any(write) or (
-                prepared is not None and (names_any(prepared.read) or names_any(prepared.write))
-            )
-            code = self.pack(packet, <tuple>args)
-            if packet.names_memory:
-                add_named(packet, read, write)
-                if prepared is not None:
-                    add_named(packet, prepared.read, prepared.write)
-            if prepared is not None and prepared.requires is not None:
-                prepared.requires(args)
-            context = packet.choose_stream()._timeline.context
-            entry = code.entry(context)
-            if prepared is None:
-                if not ordinary(shape, entry) or shape.shared_mem > entry.shared_limit:
-                    entry.check(context, geometry_of(shape), None)
-            elif prepared.checked_in is not context or shape.shared_mem > entry.shared_limit:
-                prepared._check(entry, context)
-                prepared.checked_in = context
-            if entry.variables:
-                for variable in entry.variables:
-                    packet.add(<Extent>variable[0], variable[1])
-            if shape.grid[0] and shape.grid[1] and shape.grid[2]:
-                packet.function = entry.handle
-                packet.submit()
+            packet.shape, packet.names_memory = shape, named is not None
+            if packet.name is not self._name:
+                packet.name = self._name
+            if type(args) is not tuple:
+                args = argument_tuple(args, self._name)
+            send(packet, self.pack(packet, <tuple>args), <tuple>args, named, prepared)
         except BaseException as error:
             finish(packet, error)
             raise
         return finish(packet, None)
+
+
+cdef inline int send(
+    Packet packet, Code code, tuple args, tuple named, Prepared prepared
+) except -1:
+    cdef Shape* shape = packet.shape
+    if named is not None:
+        add_named(packet, named)
+    if prepared is not None and prepared.requires is not None:
+        prepared.requires(args)
+    if packet.stream is None or not packet.scope.plain:
+        packet.choose_stream()
+    cdef ContextCore context = packet.stream._timeline.context
+    cdef Entry entry = code.last
+    if entry is None or entry.ordinal != context._ordinal:
+        entry = code.entry(context)
+    if shape.shared_mem > entry.shared_limit or not (
+        ordinary(shape, entry) if prepared is None else prepared.checked_in is context
+    ):
+        check_in_full(entry, context, shape, prepared)
+    if len(entry.variables):
+        add_variables(packet, entry)
+    if shape.grid[0] and shape.grid[1] and shape.grid[2]:
+        packet.function = entry.handle
+        packet.submit()
+    return 0
+
+
+cdef int check_in_full(Entry entry, ContextCore context, Shape* shape, Prepared prepared) except -1:
+    if prepared is None:
+        entry.check(context, geometry_of(shape), None)
+    else:
+        prepared._check(entry, context)
+        prepared.checked_in = context
+    return 0
+
+
+cdef int add_variables(Packet packet, Entry entry) except -1:
+    for variable, write in entry.variables:
+        packet.add(<Extent?>variable, write)
+    return 0
+
+
+cdef int read_any_shape(str name, Shape* shape, grid, block, shared_mem) except -1:
+    try:
+        shape.grid, shape.block = dimensions("grid", grid), dimensions("block", block)
+        shape.shared_mem = 0 if shared_mem is None else shared_bytes(shared_mem)
+    except LaunchError as error:
+        raise LaunchError(f"{name}: {error}") from None
+    return 0
 
 
 cpdef tuple argument_tuple(object args, str name):
@@ -248,14 +282,19 @@ cpdef tuple argument_tuple(object args, str name):
     return tuple(args)
 
 
+cdef tuple naming(read, write):
+    """None unless `read=` or `write=` names something."""
+    return (read, write) if names_any(read) or names_any(write) else None
+
+
 cdef inline bint names_any(object arrays) noexcept:
-    return arrays is not None and not (type(arrays) is tuple and not <tuple>arrays)
+    return arrays is not None and not (type(arrays) in (tuple, list) and not arrays)
 
 
-cdef int add_named(Packet packet, object read, object write) except -1:
+cdef int add_named(Packet packet, tuple named) except -1:
     try:
-        add_arrays(packet, () if read is None else read, False)
-        add_arrays(packet, () if write is None else write, True)
+        for index, arrays in enumerate(named):
+            add_arrays(packet, () if arrays is None else arrays, index % 2 == 1)
     except Exception as error:
         raise blame(error, packet.name)
     return 0
@@ -265,7 +304,7 @@ cdef class Prepared(FastCall):
     """A kernel with its shape. The subclass's `_check` runs once for each context."""
 
     def __init__(self, Launcher launcher not None, geometry, requires, read, write):
-        self.launcher, self.requires, self.read, self.write = launcher, requires, read, write
+        self.launcher, self.requires, self.named = launcher, requires, naming(read, write)
         self.shape.grid, self.shape.block = geometry.grid, geometry.block
         if geometry.cluster is not None:
             self.shape.cluster = geometry.cluster
@@ -273,7 +312,8 @@ cdef class Prepared(FastCall):
         self.positional = 1
 
     cdef object call(self, PyObject** arguments, object stream):
-        self.launcher.launch(&self.shape, <object>arguments[0], stream, None, None, self)
+        self.launcher.launch(&self.shape, <object>arguments[0], stream, self.named, self)
 
     def __call__(self, args, stream=None, *, read=(), write=()):
-        self.launcher.launch(&self.shape, args, stream, read, write, self)
+        named = (self.named or ()) + (naming(read, write) or ())
+        self.launcher.launch(&self.shape, args, stream, named or None, self)

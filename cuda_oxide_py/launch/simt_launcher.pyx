@@ -4,22 +4,22 @@ cimport cython
 from cpython.float cimport PyFloat_AS_DOUBLE
 from cpython.mem cimport PyMem_Calloc, PyMem_Free
 from cpython.ref cimport PyObject
+from cpython.tuple cimport PyTuple_GET_ITEM
 from libc.float cimport FLT_MAX
 from libc.stdint cimport INT64_MAX, int64_t, uint64_t
 from libc.string cimport memcpy, memset
 
-from ..storage.bare cimport view_of
+from ..storage.bare cimport Seen, seen_before, view_of
 from ..storage.view cimport View
-from .launcher cimport MAX_VALUES, Argument, Code, Launcher, Packet, Shape, blame
+from .launcher cimport (
+    MAX_VALUES, Argument, Code, Launcher, Packet, Shape, blame, is_view, naming, small_int
+)
 
 import numpy as np
 
 from ..compiler.parameters import Form, Kind
 from ..errors import ArgumentError
 from . import arguments
-
-cdef extern from "Python.h":
-    long long PyLong_AsLongLongAndOverflow(object, int*)
 
 cdef enum Route:
     OTHER
@@ -39,7 +39,8 @@ cdef struct Slot:
     bint write
     PyObject* accepted  # the element type that passed last time
 
-cdef object numpy_integer = np.integer, numpy_float32 = np.float32, numpy_float64 = np.float64
+cdef object numpy_integer = np.integer, numpy_timedelta = np.timedelta64
+cdef object numpy_float32 = np.float32, numpy_float64 = np.float64
 
 
 @cython.final
@@ -84,21 +85,19 @@ cdef Route route_of(parameter) except *:
     return {Form.POINTER: POINTER, Form.SPAN: SPAN, Form.ROWS: ROWS}.get(parameter.form, OTHER)
 
 
-cdef inline bint pack_number(const Slot* slot, uint64_t* word, object value) except -1:
+cdef inline bint pack_number(const Slot* slot, uint64_t* word, PyObject* value) except -1:
     """The usual numbers. False leaves the value to the full rules."""
-    cdef int overflow = 0
-    cdef int64_t integer
     cdef double real
     if slot.route == INTEGER:
-        if type(value) is not int and not isinstance(value, numpy_integer):
+        if not small_int(value, <int64_t*>word) and not numpy_int(<object>value, <int64_t*>word):
             return False
-        integer = PyLong_AsLongLongAndOverflow(value if type(value) is int else int(value), &overflow)
-        word[0] = integer
-        return not overflow and slot.low <= integer <= slot.high
-    if type(value) is float:
-        real = PyFloat_AS_DOUBLE(value)
-    elif type(value) is numpy_float32 or type(value) is numpy_float64:
-        real = value
+        return slot.low <= <int64_t>word[0] <= slot.high
+    if slot.route == OTHER:
+        return False
+    if type(<object>value) is float:
+        real = PyFloat_AS_DOUBLE(<object>value)
+    elif type(<object>value) is numpy_float32 or type(<object>value) is numpy_float64:
+        real = <object>value
     else:
         return False
     if slot.route == DOUBLE:
@@ -106,6 +105,37 @@ cdef inline bint pack_number(const Slot* slot, uint64_t* word, object value) exc
         return True
     (<float*>word)[0] = <float>real
     return -FLT_MAX <= real <= FLT_MAX
+
+
+cdef bint numpy_int(object value, int64_t* integer) except -1:
+    if not isinstance(value, numpy_integer) or isinstance(value, numpy_timedelta):
+        return False
+    value = int(value)
+    return small_int(<PyObject*>value, integer)
+
+
+cdef inline bint pack_usual_array(
+    const Slot* slot, uint64_t* word, PyObject* value, Packet packet
+) except -1:
+    """A contiguous, aligned array of the element type that passed last time."""
+    cdef Seen* seen
+    if is_view(value):
+        word[0] = (<View>value)._address
+        if not (
+            (<View>value).plain
+            and (<View>value)._contiguous
+            and <PyObject*>(<View>value).element == slot.accepted
+            and not word[0] & slot.align_mask
+        ):
+            return False
+        packet.add_quickly(<View>value, slot.write)
+        return True
+    seen = seen_before(<object>value)
+    if seen == NULL or seen.element != slot.accepted or seen.region.start & slot.align_mask:
+        return False
+    word[0] = seen.region.start
+    packet.append(&seen.region, slot.write, seen.block, seen.base, NULL)
+    return True
 
 
 cdef bint pack_array(
@@ -162,35 +192,48 @@ cdef class SimtLauncher(Launcher):
         cdef Py_ssize_t index
         cdef Slot* slot
         cdef uint64_t* word
-        cdef bytes data
-        if self.signature is None:
-            self.signature = Signature(self._parameters(packet.likely_context()))
-        cdef Signature signature = self.signature
-        if len(args) != len(signature.parameters):
-            raise arguments.wrong_count(self._name, signature.parameters, args)
+        cdef PyObject* value
+        if self.signature is None or len(args) != len(self.signature.parameters):
+            self.check_count(packet, args)
         for index in range(len(args)):
-            slot = &signature.slots[index]
+            slot, value = &self.signature.slots[index], PyTuple_GET_ITEM(args, index)
             word = &packet.words[slot.word]
             packet.values[index] = word
-            value = args[index]
-            try:
-                if slot.route >= POINTER:
-                    if pack_array(signature, index, word, value, packet):
-                        continue
-                elif slot.route != OTHER and pack_number(slot, word, value):
+            if slot.route == POINTER:
+                if pack_usual_array(slot, word, value, packet):
                     continue
-                data = arguments.value_bytes(signature.parameters[index], value, packet)
-                memcpy(word, <char*>data, min(slot.nbytes, len(data)))
-            except Exception as error:
-                raise blame(error, arguments.place(self._name, index, signature.parameters[index]))
+            elif slot.route < POINTER and pack_number(slot, word, value):
+                continue
+            self.pack_in_full(packet, index, <object>value)
         return self._code
+
+    cdef int check_count(self, Packet packet, tuple args) except -1:
+        if self.signature is None:
+            signature = Signature(self._parameters(packet.likely_context()))
+            self.signature = self.signature or signature  # another thread may be using its own
+        if len(args) != len(self.signature.parameters):
+            raise arguments.wrong_count(self._name, self.signature.parameters, args)
+        return 0
+
+    cdef int pack_in_full(self, Packet packet, Py_ssize_t index, object value) except -1:
+        cdef Slot* slot = &self.signature.slots[index]
+        cdef uint64_t* word = &packet.words[slot.word]
+        cdef bytes data
+        parameter = self.signature.parameters[index]
+        try:
+            if slot.route < POINTER or not pack_array(self.signature, index, word, value, packet):
+                data = arguments.value_bytes(parameter, value, packet)
+                memcpy(word, <char*>data, min(slot.nbytes, len(data)))
+        except Exception as error:
+            raise blame(error, arguments.place(self._name, index, parameter))
+        return 0
 
     cdef object call(self, PyObject** given, object stream):
         cdef Shape shape
         self.read_shape(&shape, <object>given[0], <object>given[1], None)
-        self.launch(&shape, <object>given[2], stream, None, None, None)
+        self.launch(&shape, <object>given[2], stream, None, None)
 
     def __call__(self, grid, block, args, *, shared_mem=0, stream=None, read=(), write=()):
         cdef Shape shape
         self.read_shape(&shape, grid, block, shared_mem)
-        self.launch(&shape, args, stream, read, write, None)
+        self.launch(&shape, args, stream, naming(read, write), None)

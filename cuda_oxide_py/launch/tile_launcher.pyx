@@ -5,17 +5,19 @@ compared with the last launch's before it is looked up.
 """
 
 cimport cython
-from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
 from cpython.float cimport PyFloat_AS_DOUBLE
 from cpython.ref cimport Py_XDECREF, Py_XINCREF, PyObject
+from cpython.tuple cimport PyTuple_GET_ITEM
 from libc.float cimport FLT_MAX
 from libc.stdint cimport INT32_MAX, INT32_MIN, int64_t, uint64_t
 from libc.string cimport memcmp, memcpy
 
-from ..runtime.history cimport overlap
+from ..runtime.history cimport Region, overlap
 from ..storage.bare cimport view_of
 from ..storage.view cimport View
-from .launcher cimport Argument, Code, Launcher, Packet, Shape, blame, finish, take_packet
+from .launcher cimport (
+    Argument, Code, Launcher, Packet, Shape, blame, finish, is_view, naming, small_int, take_packet
+)
 
 import dataclasses
 
@@ -26,11 +28,15 @@ from ..errors import ArgumentError
 from ..storage import elements
 from ..storage.foreign import not_on_device
 
-cdef extern from "Python.h":
-    long long PyLong_AsLongLongAndOverflow(object, int*)
+cdef extern from *:
+    int trailing_zeros "__builtin_ctzll"(uint64_t)
 
 cdef enum:
     MAX_LEAVES = 256
+    KNOWN = 1 << 8
+    ALIGNED = 1 << 9
+    DISJOINT = 1 << 10
+    NEEDS_WIDE = 1 << 11
 
 # The first word of a leaf in the key. An array's is the address of its dtype.
 cdef enum Tag:
@@ -45,17 +51,21 @@ cdef struct Rule:
     bint constant, typed, wide, has_statics
     bint guess_write  # a third party must hear the mode before the kernel can be specialised
 
-cdef struct Facts:
-    uint64_t general  # rank, then whether the address is aligned and the elements disjoint
-    uint64_t axes  # 16 bits each: unit stride, aligned stride, divisible length, length one
-
 cdef struct Found:
     PyObject* view
+    Region* region
     Py_ssize_t leaf
     int mode  # -1 unless overridden
     bint third_party
 
+cdef struct Call:  # how far the packing has come
+    uint64_t* words
+    uint64_t* key
+    Py_ssize_t leaf, arrays
+    Found found[MAX_LEAVES]
+
 cdef tuple ONE = (1,)
+cdef set ELEMENTS = set()
 cdef dict SCALAR_TYPES = {
     BOOL_SCALAR: np.dtype(bool), INT_SCALAR: np.dtype(np.int32), FLOAT_SCALAR: np.dtype(np.float32)
 }
@@ -69,7 +79,7 @@ class Nested(Exception):
 cdef class Variant:
     cdef Code code
     cdef bytes key
-    cdef tuple writes
+    cdef unsigned char writes[MAX_LEAVES]
     cdef list elements  # so that the addresses in the key stay theirs
     cdef readonly object program
 
@@ -89,8 +99,9 @@ cdef class Plan:
         if len(self.leaves) > MAX_LEAVES:
             raise ArgumentError(f"a Tile kernel takes at most {MAX_LEAVES} arrays and scalars")
         for index, leaf in enumerate(self.leaves):
-            statics = bool(leaf.static_axes or leaf.static_stride_axes)
-            self.rules[<int>index] = Rule(leaf.constant, leaf.scalar is not None, leaf.wide, statics, False)
+            typed = leaf.scalar is not None
+            fixed = bool(leaf.static_axes or leaf.static_stride_axes)
+            self.rules[<int>index] = Rule(leaf.constant, typed, leaf.wide, fixed, False)
 
 
 cdef bint disjoint(View view) noexcept:
@@ -107,18 +118,42 @@ cdef bint disjoint(View view) noexcept:
     return True
 
 
-cdef inline Facts facts_of(View view) noexcept:
-    cdef Facts facts = Facts(view.rank, 0)
+cdef int find_facts(View view) except -1:
+    """Refuse a layout that Tile cannot take; else note what compiled code may assume of it.
+
+    The first word has the rank and the flags. The second has 16 bits each for the axes with a
+    unit stride, an aligned stride, a divisible length and a length of one.
+    """
+    cdef uint64_t general = view.rank | KNOWN, axes = 0, odd = view.itemsize - 1
+    cdef int64_t step, length
     cdef int axis
-    facts.general |= (view._address % 16 == 0) << 8 | (view._contiguous or disjoint(view)) << 9
+    if view.element not in ELEMENTS:
+        ELEMENTS.add(elements.tensor_element(view.element))
     for axis in range(view.rank):
-        facts.axes |= (
-            <uint64_t>(view.steps[axis] == view.itemsize)
-            | <uint64_t>(view.steps[axis] % 16 == 0) << 16
-            | <uint64_t>(view.lengths[axis] % 16 == 0) << 32
-            | <uint64_t>(view.lengths[axis] == 1) << 48
+        step, length = view.steps[axis], view.lengths[axis]
+        if step < 0 or step & odd or view._address & odd:
+            raise ArgumentError(
+                f"got strides {view.strides} at address {view._address:#x}, but Tile needs "
+                f"multiples of the element's {view.itemsize} bytes, and no negative stride"
+            )
+        if max(length, step // view.itemsize) > INT32_MAX:
+            general |= NEEDS_WIDE
+        axes |= (
+            <uint64_t>(step == view.itemsize)
+            | <uint64_t>(step % 16 == 0) << 16
+            | <uint64_t>(length % 16 == 0) << 32
+            | <uint64_t>(length == 1) << 48
         ) << axis
-    return facts
+    general |= ALIGNED * (view._address % 16 == 0) | DISJOINT * (view._contiguous or disjoint(view))
+    view.tile_facts[0], view.tile_facts[1] = general, axes
+    return 0
+
+
+cdef int refuse_narrow(View view) except -1:
+    raise ArgumentError(
+        f"got shape {view.shape}, which needs 64-bit indices; annotate the parameter with "
+        "ct.IndexedWithInt64"
+    )
 
 
 cdef tuple statics(tuple axes, tuple numbers):
@@ -127,63 +162,30 @@ cdef tuple statics(tuple axes, tuple numbers):
 
 
 cdef object array_spec(View view, leaf, tuple aliases):
-    cdef Facts facts = facts_of(view)
-    elements.tensor_element(view.element)
+    cdef uint64_t general = view.tile_facts[0], axes = view.tile_facts[1]
     unit, aligned, divisible = [
-        tuple([bool(facts.axes >> <int>(shift + axis) & 1) for axis in range(view.rank)])
+        tuple([bool(axes >> <int>(shift + axis) & 1) for axis in range(view.rank)])
         for shift in (0, 16, 32)
     ]
     # cuTile's own launcher compiles in every length of one.
     fixed = leaf.static_axes + tuple([axis for axis, n in enumerate(view.shape) if n == 1])
     strides = tuple([stride // view.itemsize for stride in view.strides])
     return ArraySpec(
-        view.element, view.rank, bool(facts.general >> 8 & 1), bool(facts.general >> 9 & 1),
+        view.element, view.rank, bool(general & ALIGNED), bool(general & DISJOINT),
         unit, aligned, divisible, statics(fixed, view.shape), aliases,
         statics(leaf.static_stride_axes, strides) if leaf.static_stride_axes else (),
     )
 
 
-cdef inline int write_array(View view, bint wide, uint64_t* words) except -1:
-    cdef int axis
-    cdef int64_t step, largest = 0
-    cdef uint64_t odd = view.itemsize - 1
-    words[0] = view._address
-    for axis in range(view.rank):
-        step = view.steps[axis]
-        if step < 0 or step & odd or view._address & odd:
-            raise ArgumentError(
-                f"got strides {view.strides} at address {view._address:#x}, but Tile needs "
-                f"multiples of the element's {view.itemsize} bytes, and no negative stride"
-            )
-        step //= view.itemsize
-        words[1 + axis], words[1 + view.rank + axis] = view.lengths[axis], step
-        largest = max(largest, view.lengths[axis], step)
-    if largest > INT32_MAX and not wide:
-        raise ArgumentError(
-            f"got shape {view.shape}, which needs 64-bit indices; annotate the parameter with "
-            "ct.IndexedWithInt64"
-        )
-    return 0
-
-
-cdef Tag write_scalar(object value, leaf, bint typed, uint64_t* word) except <Tag>0:
-    cdef int overflow = 0
-    cdef int64_t integer
+cdef Tag write_scalar(object value, leaf, uint64_t* word) except <Tag>0:
     cdef bytes data
-    if type(value) is int and not typed:
-        integer = word[0] = PyLong_AsLongLongAndOverflow(value, &overflow)
-        if not overflow and INT32_MIN <= integer <= INT32_MAX:
-            return INT_SCALAR
-    elif type(value) is float and not typed and -FLT_MAX <= PyFloat_AS_DOUBLE(value) <= FLT_MAX:
-        (<float*>word)[0] = <float>PyFloat_AS_DOUBLE(value)
-        return FLOAT_SCALAR
     number = elements.plain_number(value)
     if number is None:
         if isinstance(value, (tuple, list)) or dataclasses.is_dataclass(type(value)):
             raise Nested
         raise not_on_device(value)
     cdef Tag tag = (
-        TYPED_SCALAR if typed else BOOL_SCALAR if type(number) is bool
+        TYPED_SCALAR if leaf.scalar is not None else BOOL_SCALAR if type(number) is bool
         else INT_SCALAR if type(number) is int else FLOAT_SCALAR
     )
     data = elements.element_bytes(number, SCALAR_TYPES.get(tag, leaf.scalar))
@@ -202,10 +204,6 @@ cdef object constant_spec(object value):
     return ConstantSpec(value)
 
 
-cdef inline bint is_number(object value) noexcept:
-    return type(value) is int or type(value) is float or type(value) is bool
-
-
 cdef class TileLauncher(Launcher):
     """The subclass's `_specialise(layout, specs)` gives a program and the code that loads it."""
 
@@ -219,7 +217,7 @@ cdef class TileLauncher(Launcher):
             self.flat = self.plans[source.flat_layout] = Plan(source.flat_layout)
 
     cdef Code pack(self, Packet packet, tuple args):
-        return self.fit(packet, args, True).code
+        return fit(self, packet, args, True).code
 
     def _variant_for(self, tuple args):
         """The program and the code that a launch with these arguments would use."""
@@ -227,147 +225,200 @@ cdef class TileLauncher(Launcher):
         cdef Variant variant
         try:
             packet.begin(None)
-            variant = self.fit(packet, args, False)
+            variant = fit(self, packet, args, False)
         finally:
             finish(packet, None)
         return variant.program, variant.code
 
-    cdef Variant fit(self, Packet packet, tuple args, bint add_uses):
-        cdef Plan plan = self.flat
-        cdef Variant variant = None
-        cdef tuple values = args
-        while variant is None:
-            if plan is None or len(values) != len(plan.leaves):
-                layout, values = self._source.flatten(args)
-                plan = self.plans.get(layout) or self.plans.setdefault(layout, Plan(layout))
-            try:
-                variant = self.fit_leaves(packet, plan, values, add_uses)
-            except Nested:
-                if values is not args:
-                    raise ArgumentError(f"{self._name}: an argument cannot be flattened") from None
-                plan = None
-            if variant is None:
-                packet.restart()
-        return variant
-
-    cdef Variant fit_leaves(self, Packet packet, Plan plan, tuple values, bint add_uses):
-        """None if a third party was told "read" and the kernel turns out to write."""
-        cdef Found found[MAX_LEAVES]
-        cdef Py_ssize_t index = 0, other, arrays = 0, used = 0, size = 0
-        cdef uint64_t* key = packet.key
-        cdef Rule* rule
-        cdef View view
-        cdef Facts facts
-        cdef Variant variant
-        cdef int mode, overflow = 0
-        cdef bint write, misled = False
-        try:
-            for index in range(len(values)):
-                value, rule, mode, view = values[index], &plan.rules[index], -1, None
-                if rule.constant:
-                    if type(value) is int:
-                        key[size], key[size + 1] = INT_CONSTANT, PyLong_AsLongLongAndOverflow(value, &overflow)
-                    if type(value) is not int or overflow:
-                        key[size] = OTHER_CONSTANT
-                        key[size + 1] = plan.constants.setdefault(constant_spec(value), len(plan.constants))
-                    size += 2
-                    continue
-                if type(value) is Argument:
-                    mode = -1 if (<Argument>value).mode is None else (<Argument>value).writes(False)
-                    value = (<Argument>value).array
-                if isinstance(value, View):
-                    view = <View>value
-                elif not is_number(value):
-                    view = view_of(value, rule.guess_write if mode < 0 else mode, packet)
-                if view is None:
-                    key[size] = write_scalar(value, plan.leaves[index], rule.typed, &packet.words[used])
-                    size, used = size + 1, used + 1
-                    continue
-                Py_XINCREF(<PyObject*>view)
-                found[arrays] = Found(
-                    <PyObject*>view, index, mode,
-                    view is not value and packet.entered is not None and hasattr(value, "__cuda_oxide_use__"),
-                )
-                arrays += 1
-                write_array(view, rule.wide, &packet.words[used])
-                facts = facts_of(view)
-                key[size], key[size + 1], key[size + 2] = <uint64_t><void*>view.element, facts.general, facts.axes
-                size += 3
-                if rule.has_statics:
-                    leaf = plan.leaves[index]
-                    for number in statics(leaf.static_axes, view.shape) + statics(leaf.static_stride_axes, view.strides):
-                        key[size] = number or 0
-                        size += 1
-                used += 1 + 2 * view.rank
-            for index in range(used):
-                packet.values[index] = &packet.words[index]
-            for index in range(arrays):
-                for other in range(index):
-                    if overlap(&(<View>found[index].view).region, &(<View>found[other].view).region):
-                        key[size] = index << 32 | other
-                        size += 1
-
-            index = -1
-            variant = plan.last
-            size *= sizeof(uint64_t)
-            if variant is None or len(variant.key) != size or memcmp(PyBytes_AS_STRING(variant.key), key, size):
-                text = PyBytes_FromStringAndSize(<char*>key, size)
-                variant = plan.variants.get(text)
-                if variant is None:
-                    variant = self.specialise(plan, text, values, found, arrays)
-                plan.last = variant
-
-            for other in range(arrays if add_uses else 0):
-                index, mode = found[other].leaf, found[other].mode
-                write = variant.writes[index] is True if mode < 0 else mode
-                if found[other].third_party and mode < 0:
-                    misled |= write and not plan.rules[index].guess_write
-                    plan.rules[index].guess_write = write
-                packet.add(<View>found[other].view, write)
-            return None if misled else variant
-        except Exception as error:
-            raise blame(error, self._name if index < 0 else (
-                f"{self._name}, parameter {index + 1} ({plan.leaves[index].name})"
-            ))
-        finally:
-            for other in range(arrays):
-                Py_XDECREF(found[other].view)
-
-    cdef Variant specialise(self, Plan plan, bytes key, tuple values, Found* found, Py_ssize_t count):
-        cdef uint64_t scratch
-        cdef Variant variant = Variant.__new__(Variant)
-        cdef View view
-        cdef dict views = {found[i].leaf: <View>found[i].view for i in range(count)}
-        specs = []
-        for index, leaf in enumerate(plan.leaves):
-            if leaf.constant:
-                specs.append(constant_spec(values[index]))
-            elif index in views:
-                view = views[index]
-                aliases = [i for i in views if i != index and view._overlaps(views[i])]
-                try:
-                    specs.append(array_spec(view, leaf, tuple(aliases)))
-                except ArgumentError as error:
-                    raise blame(error, f"parameter {index + 1} ({leaf.name})")
-            else:
-                value = values[index]
-                value = (<Argument>value).array if type(value) is Argument else value
-                tag = write_scalar(value, leaf, leaf.scalar is not None, &scratch)
-                specs.append(ScalarSpec(SCALAR_TYPES.get(tag, leaf.scalar)))
-        variant.program, variant.code = self._specialise(plan.layout, tuple(specs))
-        variant.key, variant.writes = key, variant.program.writes
-        variant.elements = [view.element for view in views.values()]
-        if len(plan.variants) >= 4096:  # only keys are forgotten; the programs stay
-            plan.variants.clear()
-        plan.variants[key] = variant
-        return variant
-
     cdef object call(self, PyObject** given, object stream):
         cdef Shape shape
         self.read_shape(&shape, <object>given[0], ONE, None)
-        self.launch(&shape, <object>given[1], stream, None, None, None)
+        self.launch(&shape, <object>given[1], stream, None, None)
 
     def __call__(self, grid, args, *, stream=None, read=(), write=()):
         cdef Shape shape
         self.read_shape(&shape, grid, ONE, None)
-        self.launch(&shape, args, stream, read, write, None)
+        self.launch(&shape, args, stream, naming(read, write), None)
+
+
+cdef inline Variant fit(TileLauncher self, Packet packet, tuple args, bint add_uses):
+    cdef Variant variant = None
+    if self.flat is not None and len(args) == len(self.flat.leaves):
+        variant = fit_leaves(self, packet, self.flat, args, add_uses)
+    return fit_flattened(self, packet, args, add_uses) if variant is None else variant
+
+
+cdef Variant fit_flattened(TileLauncher self, Packet packet, tuple args, bint add_uses):
+    cdef Variant variant
+    layout, values = self._source.flatten(args)
+    plan = self.plans.get(layout) or self.plans.setdefault(layout, Plan(layout))
+    for _ in range(3):
+        packet.restart()
+        variant = fit_leaves(self, packet, plan, values, add_uses)
+        if variant is not None:
+            return variant
+    raise ArgumentError(f"{self._name}: its arguments keep changing their types or shapes")
+
+
+cdef Variant fit_leaves(TileLauncher self, Packet packet, Plan plan, tuple values, bint add_uses):
+    """None if an argument is nested, or a third party was told "read" and the kernel writes."""
+    cdef Call call
+    cdef Py_ssize_t index, other
+    cdef Found* found
+    cdef Variant variant
+    cdef bint write, misled = False
+    call.words, call.key, call.arrays, call.leaf = packet.words, packet.key, 0, 0
+    try:
+        while call.leaf < len(values):
+            if not take_usual(&call, &plan.rules[call.leaf], PyTuple_GET_ITEM(values, call.leaf)):
+                take_in_full(&call, plan, values[call.leaf], packet)
+            call.leaf += 1
+        for index in range(call.words - packet.words):
+            packet.values[index] = &packet.words[index]
+        for index in range(call.arrays):
+            for other in range(index):
+                if overlap(call.found[index].region, call.found[other].region):
+                    add_to_key(&call, index << 32 | other)
+
+        call.leaf, variant = -1, plan.last
+        index = (call.key - packet.key) * sizeof(uint64_t)
+        if variant is None or not (
+            len(variant.key) == index and memcmp(<char*>variant.key, packet.key, index) == 0
+        ):
+            variant = look_up(self, plan, (<char*>packet.key)[:index], values, &call)
+
+        for index in range(call.arrays if add_uses else 0):
+            found = &call.found[index]
+            call.leaf = found.leaf
+            write = variant.writes[found.leaf] if found.mode < 0 else found.mode
+            if found.third_party:
+                misled |= write and not plan.rules[found.leaf].guess_write
+                plan.rules[found.leaf].guess_write = write
+            packet.add_quickly(<View>found.view, write)
+        return None if misled else variant
+    except Nested:
+        return None
+    except Exception as error:
+        raise blame(error, place(self._name, plan, call.leaf))
+    finally:
+        for index in range(call.arrays):
+            Py_XDECREF(call.found[index].view)
+
+
+cdef str place(str kernel, Plan plan, Py_ssize_t leaf):
+    return kernel if leaf < 0 else f"{kernel}, parameter {leaf + 1} ({plan.leaves[leaf].name})"
+
+
+cdef inline void add_to_key(Call* call, uint64_t word) noexcept:
+    call.key[0] = word
+    call.key += 1
+
+
+cdef inline bint take_usual(Call* call, const Rule* rule, PyObject* value) except -1:
+    """One of our arrays, or a Python number that needs no thought."""
+    cdef int64_t integer
+    if rule.constant:
+        if not small_int(value, &integer):
+            return False
+        add_to_key(call, INT_CONSTANT)
+        add_to_key(call, integer)
+        return True
+    if is_view(value):
+        return not rule.has_statics and take_array(call, rule, <View>value, -1, False)
+    if rule.typed:
+        return False
+    if small_int(value, &integer) and INT32_MIN <= integer <= INT32_MAX:
+        call.words[0] = integer
+        add_to_key(call, INT_SCALAR)
+    elif type(<object>value) is float and -FLT_MAX <= PyFloat_AS_DOUBLE(<object>value) <= FLT_MAX:
+        (<float*>call.words)[0] = <float>PyFloat_AS_DOUBLE(<object>value)
+        add_to_key(call, FLOAT_SCALAR)
+    else:
+        return False
+    call.words += 1
+    return True
+
+
+cdef inline bint take_array(
+    Call* call, const Rule* rule, View view, int mode, bint third_party
+) except -1:
+    cdef int axis, shift = trailing_zeros(view.itemsize)
+    if not view.tile_facts[0]:
+        find_facts(view)
+    if view.tile_facts[0] & NEEDS_WIDE and not rule.wide:
+        refuse_narrow(view)
+    Py_XINCREF(<PyObject*>view)
+    call.found[call.arrays] = Found(<PyObject*>view, &view.region, call.leaf, mode, third_party)
+    call.arrays += 1
+    call.words[0] = view._address
+    for axis in range(view.rank):
+        call.words[1 + axis] = view.lengths[axis]
+        call.words[1 + view.rank + axis] = view.steps[axis] >> shift
+    call.words += 1 + 2 * view.rank
+    add_to_key(call, <uint64_t><void*>view.element)
+    add_to_key(call, view.tile_facts[0])
+    add_to_key(call, view.tile_facts[1])
+    return True
+
+
+cdef int take_in_full(Call* call, Plan plan, object value, Packet packet) except -1:
+    cdef Rule* rule = &plan.rules[call.leaf]
+    cdef int mode = -1
+    cdef View view
+    leaf = plan.leaves[call.leaf]
+    if rule.constant:
+        add_to_key(call, OTHER_CONSTANT)
+        add_to_key(call, plan.constants.setdefault(constant_spec(value), len(plan.constants)))
+        return 0
+    if type(value) is Argument:
+        mode = -1 if (<Argument>value).mode is None else (<Argument>value).writes(False)
+        value = (<Argument>value).array
+    view = view_of(value, rule.guess_write if mode < 0 else mode, packet)
+    if view is None:
+        add_to_key(call, write_scalar(value, leaf, call.words))
+        call.words += 1
+        return 0
+    third_party = mode < 0 and packet.entered is not None and hasattr(value, "__cuda_oxide_use__")
+    take_array(call, rule, view, mode, third_party)
+    if rule.has_statics:
+        fixed = statics(leaf.static_axes, view.shape)
+        for number in fixed + statics(leaf.static_stride_axes, view.strides):
+            add_to_key(call, number or 0)
+    return 0
+
+
+cdef Variant look_up(TileLauncher self, Plan plan, bytes key, tuple values, Call* call):
+    cdef Variant variant = plan.variants.get(key)
+    if variant is None:
+        variant = specialise(self, plan, values, call)
+        if len(plan.variants) >= 4096:  # only keys are forgotten; the programs stay
+            plan.variants.clear()
+        variant.key, plan.variants[key] = key, variant
+    plan.last = variant
+    return variant
+
+
+cdef Variant specialise(TileLauncher self, Plan plan, tuple values, Call* call):
+    cdef uint64_t scratch
+    cdef Variant variant = Variant.__new__(Variant)
+    cdef View view
+    cdef Py_ssize_t index
+    cdef dict views = {call.found[i].leaf: <View>call.found[i].view for i in range(call.arrays)}
+    specs = []
+    for index, leaf in enumerate(plan.leaves):
+        value = values[index]
+        if leaf.constant:
+            specs.append(constant_spec(value))
+        elif index in views:
+            view = views[index]
+            aliases = [other for other in views if other != index and view._overlaps(views[other])]
+            specs.append(array_spec(view, leaf, tuple(aliases)))
+        else:
+            value = (<Argument>value).array if type(value) is Argument else value
+            tag = write_scalar(value, leaf, &scratch)
+            specs.append(ScalarSpec(SCALAR_TYPES.get(tag, leaf.scalar)))
+    variant.program, variant.code = self._specialise(plan.layout, tuple(specs))
+    for index, write in enumerate(variant.program.writes):
+        variant.writes[index] = write
+    variant.elements = [view.element for view in views.values()]
+    return variant

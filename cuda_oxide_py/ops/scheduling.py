@@ -1,6 +1,5 @@
 """Policies choose the stream for work that names none. No choice can change a result."""
 
-import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from numbers import Integral
@@ -24,26 +23,29 @@ class Policy(ABC):
 
     def __enter__(self) -> Self:
         context = self.streams[0].context if self.streams else scope.current_scope().context
-        scope.enter_scope(policy=self, stream=None, context=context)
+        scope.enter_scope(owner=self, policy=self, stream=None, context=context)
         return self
 
     def __exit__(self, *error: object) -> None:
-        # An abandoned coroutine is closed by the collector, inside somebody else's scope.
-        if scope.current_scope().policy is self:
-            scope.leave_scope()
+        scope.leave_scope(self)
 
 
 class RoundRobin(Policy):
     """Each submission goes to the next of `n` streams."""
 
+    _follow = False
+
     def __init__(self, n: int = 4, context: Context | None = None) -> None:
         if not (isinstance(n, int | Integral) and 1 <= n <= 1024):
             raise ArgumentError(f"a policy needs from 1 to 1024 streams; got {n!r}")
         self.streams = tuple(Stream(context=context) for _ in range(n))
-        self._turns = itertools.cycle(self.streams)
+        self._turns = scope.Rotation(self.streams, self._follow)
+        if type(self).choose is RoundRobin.choose:
+            self._rotation = self._turns  # lets a launch choose alike without calling Python
 
     def choose(self, follows: Sequence[Stream]) -> Stream:
-        return next(self._turns)
+        ours = (stream for stream in follows if self._follow and stream in self.streams)
+        return next(ours, None) or self._turns.turn()
 
 
 class SingleStream(RoundRobin):
@@ -56,8 +58,4 @@ class SingleStream(RoundRobin):
 class Dataflow(RoundRobin):
     """A chain of dependent work stays on one of `n` streams; a new chain takes the next."""
 
-    def choose(self, follows: Sequence[Stream]) -> Stream:
-        for stream in follows:
-            if stream in self.streams:
-                return stream
-        return next(self._turns)
+    _follow = True

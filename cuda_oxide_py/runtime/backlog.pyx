@@ -9,6 +9,12 @@ appends to a list and rings; both are safe anywhere.
 
 cimport cython
 
+from ..backend.table cimport check_alive
+
+import warnings
+
+from ..errors import CaptureError, DeviceError
+
 
 cdef extern from "pythread.h" nogil:
     ctypedef void* PyThread_type_lock
@@ -18,7 +24,7 @@ cdef extern from "pythread.h" nogil:
 
 trash = []
 chores = []
-cdef list postponed = []
+cdef list postponed = [], leaked = []
 cdef PyThread_type_lock bell = PyThread_allocate_lock()
 cdef bint rung = False
 PyThread_acquire_lock_timed(bell, 0, 0)
@@ -87,6 +93,13 @@ def run_chores(bint retry=False):
         finished = False
         try:
             finished = chore()
+        except CaptureError:
+            pass
+        except DeviceError as error:
+            finished = True
+            leaked.append(chore)
+            check_alive()
+            warnings.warn(f"memory is leaked, as its last use is unknown: {error}", RuntimeWarning)
         finally:
             if not finished:
                 postponed.append(chore)

@@ -1,3 +1,6 @@
+cimport cython
+from cpython.list cimport PyList_GET_ITEM
+from cpython.ref cimport PyObject
 from libc.stdint cimport uint64_t
 
 from .history cimport History, Region
@@ -10,9 +13,18 @@ cpdef enum Origin:
     ADOPTED  # ours now, with a release of its own
     FOREIGN
 
+
+@cython.final
 cdef class Party:
     cdef readonly list streams, libraries
     cdef readonly Py_ssize_t members, joins
+
+    cdef inline bint is_only(self, Library library, StreamCore stream) noexcept:
+        return (
+            len(self.streams) == 1 == len(self.libraries)
+            and PyList_GET_ITEM(self.streams, 0) == <PyObject*>stream
+            and PyList_GET_ITEM(self.libraries, 0) == <PyObject*>library
+        )
 
     cpdef int see(self, StreamCore stream) except -1
 
@@ -52,6 +64,7 @@ cdef class Extent:
     cdef readonly object _keeper, _guest, _autograd
     cdef readonly Borrow _borrow
     cdef readonly bint _readonly
+    cdef bint plain  # open, not empty, and none of the above applies
     cdef Region region
 
     cpdef int _check_open(self) except -1

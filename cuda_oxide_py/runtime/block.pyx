@@ -2,7 +2,7 @@
 
 cimport cython
 
-from .history cimport Record, in_flight, overlap, shared
+from .history cimport Record, covers, in_flight, overlap, shared
 from .timeline cimport Mark
 
 from ..errors import BorrowError, ClosedError
@@ -21,7 +21,6 @@ cdef uint64_t next_serial() noexcept:
     return serials
 
 
-@cython.final
 cdef class Party:
     """The libraries that can touch a block behind our back, and the streams they were seen on."""
 
@@ -87,6 +86,8 @@ cdef class Block:
     def leave(self, Py_ssize_t marked_at=-1):
         """Let one outsider out. The last may go only if nobody has joined since the party's
         streams were marked, when it had `marked_at` joins."""
+        if self.party is None:
+            return True
         if self.party.members > 1:
             self.party.members -= 1
         elif self.party.joins == marked_at:
@@ -143,9 +144,9 @@ cdef class Borrow:
         self.claims = []
 
     def covers(self, Extent extent not None):
-        """Whether one of its claims touches the extent."""
+        """Whether one of its claims holds all of the extent."""
         cdef Claim claim
-        return any([overlap(&claim.region, &extent.region) for claim in self.claims])
+        return any([covers(&claim.region, &extent.region) for claim in self.claims])
 
 
 @cython.final

@@ -72,14 +72,6 @@ cdef bint rows_overlap(const Region* a, const Region* b) noexcept nogil:
     return a.pitch != b.pitch or rows_meet(a, b.start, b.start + b.width)
 
 
-cdef inline bint covers(const Region* a, const Region* b) noexcept nogil:
-    return a.start <= b.start and b.end <= a.end and (
-        a.pitch == 0
-        or (a.pitch == b.pitch and (b.start - a.start) % a.pitch + b.width <= a.width)
-    )
-
-
-@cython.final
 @cython.no_gc
 cdef class History:
     """Records in order of their first byte, and the open borrows over the same memory."""
@@ -90,41 +82,28 @@ cdef class History:
             Py_DECREF(<object>self.records[index].timeline)
         PyMem_Free(self.records)
 
-    cdef Py_ssize_t first(self, const Region* region) noexcept:
-        """No record before this index reaches the region."""
-        cdef Py_ssize_t middle, low = 0, high = self.count
-        while high - low > 4:
-            middle = (low + high) // 2
-            if self.records[middle].region.start + self.longest <= region.start:
-                low = middle + 1
-            else:
-                high = middle
-        return low
-
-    cdef int stamp(
-        self, const Region* region, bint write, Timeline timeline, uint64_t ticket
-    ) except -1:
-        """Add a use that is ordered after its conflicts, in place of the records it implies."""
-        cdef Record new = Record(region[0], <void*>timeline, ticket, write)
+    cdef int replace(self, Record new) except -1:
+        """Add a record in place of those that it implies."""
+        cdef const Region* region = &new.region
         cdef Record* record
         cdef Py_ssize_t index = self.first(region), kept = index
         cdef bint placed = False
         while index < self.count and self.records[index].region.start < region.end:
             record = &self.records[index]
             index += 1
-            if (write or (record.timeline == new.timeline and not record.write)) and covers(
+            if (new.write or (record.timeline == new.timeline and not record.write)) and covers(
                 region, &record.region
             ):
                 Py_DECREF(<object>record.timeline)
                 if placed or record.region.start != region.start:
                     continue
-                Py_INCREF(timeline)
+                Py_INCREF(<object>new.timeline)
                 record[0], placed = new, True
             if kept != index - 1:
                 self.records[kept] = record[0]
             kept += 1
         if kept != index:
-            memmove(&self.records[kept], &self.records[index], (self.count - index) * sizeof(Record))
+            self.shift(index, kept)
             self.count -= index - kept
         if not placed:
             self.insert(new)
@@ -145,12 +124,15 @@ cdef class History:
         place = self.count
         while place and self.records[place - 1].region.start > record.region.start:
             place -= 1
-        memmove(&self.records[place + 1], &self.records[place], (self.count - place) * sizeof(Record))
+        self.shift(place, place + 1)
         Py_INCREF(<object>record.timeline)
         self.records[place] = record
         self.count += 1
         self.longest = max(self.longest, record.region.end - record.region.start)
         return 0
+
+    cdef void shift(self, Py_ssize_t start, Py_ssize_t to) noexcept:
+        memmove(&self.records[to], &self.records[start], (self.count - start) * sizeof(Record))
 
     cdef void purge(self) noexcept:
         cdef Py_ssize_t index, kept = 0

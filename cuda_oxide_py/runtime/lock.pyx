@@ -9,38 +9,28 @@ from cpython.pythread cimport (
     WAIT_LOCK,
     PyThread_acquire_lock,
     PyThread_allocate_lock,
-    PyThread_get_thread_ident,
     PyThread_release_lock,
     PyThread_type_lock,
 )
 
 from ..errors import DeviceError
 
-cdef bint locked = False
-cdef long holder = 0
-cdef Py_ssize_t waiters = 0
 cdef PyThread_type_lock baton = PyThread_allocate_lock()
 PyThread_acquire_lock(baton, WAIT_LOCK)
 
 
-cdef int acquire() except -1:
-    global locked, holder, waiters
-    cdef long me = PyThread_get_thread_ident()
-    if locked:
-        if holder == me:
-            raise DeviceError("a signal handler cannot submit work in the middle of a submission")
-        waiters += 1
-        with nogil:
-            PyThread_acquire_lock(baton, WAIT_LOCK)
-    locked, holder = True, me
+cdef int wait_for_turn() except -1:
+    global waiters
+    if holder == this_thread():
+        raise DeviceError("a signal handler cannot submit work in the middle of a submission")
+    waiters += 1
+    with nogil:
+        PyThread_acquire_lock(baton, WAIT_LOCK)
     return 0
 
 
-cdef void release() noexcept:
-    global locked, holder, waiters
-    holder = 0
-    if waiters:
-        waiters -= 1
-        PyThread_release_lock(baton)
-    else:
-        locked = False
+cdef void pass_on() noexcept:
+    global holder, waiters
+    holder = NULL
+    waiters -= 1
+    PyThread_release_lock(baton)

@@ -91,10 +91,6 @@ cdef class Storage:
         first, self.lent = not self.lent, True
         return first
 
-    @property
-    def _span(self):
-        return self.start, self.size
-
     def __repr__(self):
         return f"<Storage {self.id}: {self.size} bytes at {self.start:#x}, {self._ownership}>"
 
@@ -377,6 +373,8 @@ cdef Block from_backend(uint64_t size, ContextCore context, Origin origin):
 
 cdef Block acquire(uint64_t size, ContextCore context, Origin origin):
     cdef Block block = None
+    if origin == Origin.DEVICE and size > context._properties.total_memory:
+        no_room(size, context, origin)  # CuPy would empty its pool to try, and that waits
     if parked:
         sweep(False)
         if origin == Origin.PINNED and pinned_waiting > PINNED_PENDING:
@@ -386,16 +384,20 @@ cdef Block acquire(uint64_t size, ContextCore context, Origin origin):
     block = take_spare(size, context, origin) or from_backend(size, context, origin)
     if block is None and origin == Origin.DEVICE:
         block = inherit(size, context, None)
-    if block is None and (origin == Origin.PINNED or size <= context.device.total_memory):
+    if block is None:
         from .reclaim import free_pending
         gc.collect()
         free_pending()
         block = from_backend(size, context, origin)
     if block is None:
-        from .report import memory_report
-        where = "pinned host memory" if origin == Origin.PINNED else f"device {context._ordinal}"
-        raise OutOfMemoryError(f"no room for {size:,} bytes in {where}.\n{memory_report()}")
+        no_room(size, context, origin)
     return block
+
+
+cdef int no_room(uint64_t size, ContextCore context, Origin origin) except -1:
+    from .report import memory_report
+    where = "pinned host memory" if origin == Origin.PINNED else f"device {context._ordinal}"
+    raise OutOfMemoryError(f"no room for {size:,} bytes in {where}.\n{memory_report()}")
 
 
 cdef inline Block take_spare(uint64_t size, ContextCore context, Origin origin):
@@ -450,10 +452,6 @@ def pending_blocks():
         run_chores()
         settle()
     return parked + dropped + abandoned_blocks()
-
-
-def blocks_in_use():
-    return parked + held
 
 
 def has_work():

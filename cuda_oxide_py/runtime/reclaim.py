@@ -13,7 +13,6 @@ from collections.abc import Iterator
 
 from ..backend import table
 from ..backend.select import active
-from ..errors import OxideError
 from . import backlog, pool, scope
 from .timeline import ContextCore, Inside, busy_marks
 
@@ -56,19 +55,19 @@ def _release(advance: bool) -> None:
 
 
 class _Receipt:
-    def __init__(self, emptied: threading.Event) -> None:
-        self._emptied = emptied
+    """Given back once the trash is empty. A bare lock, because Ctrl-C can break an Event."""
 
-    def __del__(self) -> None:
-        self._emptied.set()
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.lock.acquire()
 
 
 def _await_sweeper() -> None:
     if _stopping or threading.current_thread() is _sweeper:
         return
-    emptied = threading.Event()
-    backlog.discard(_Receipt(emptied))
-    while not emptied.wait(0.1):
+    receipt = _Receipt()
+    backlog.discard(receipt)
+    while not receipt.lock.acquire(timeout=0.1):
         table.check_alive()
 
 
@@ -83,10 +82,14 @@ def compiling() -> Iterator[None]:
 
 
 def _empty_trash(context: ContextCore) -> None:
+    receipts = []
     with Inside(context):
-        while trash := backlog.take_trash()[::-1]:
+        while trash := backlog.take_trash()[::-1]:  # one death can discard more
+            receipts += [thing for thing in trash if type(thing) is _Receipt]
             while trash:
                 trash.pop()
+    for receipt in receipts:
+        receipt.lock.release()
 
 
 def _sweep_for_ever(context: ContextCore) -> None:
@@ -100,12 +103,13 @@ def _sweep_for_ever(context: ContextCore) -> None:
             backlog.sleep(-1)
             seen, due = -1, time.monotonic() + period
         # An error here reaches the user by their next call, or else the next round retries.
-        with contextlib.suppress(OxideError):
+        with contextlib.suppress(Exception):
             if time.monotonic() >= due and not _stopping:
                 due = time.monotonic() + period
                 idle = seen == backlog.submissions() and not _compiling
                 seen = -1 if _compiling else backlog.submissions()
                 _release(advance=True) if idle else pool.sweep(False)
+        with contextlib.suppress(Exception):
             if not _stopping:
                 _empty_trash(context)
 

@@ -1,10 +1,21 @@
+from libc.stdint cimport uint64_t
+
 from .timeline cimport ContextCore, Timeline
 
 cdef class StreamCore:
     cdef readonly Timeline _timeline
     cdef public object _owner
     cdef unsigned long thread
+    cdef unsigned long long identity
     cdef object __weakref__
+
+cdef class Rotation:
+    cdef readonly tuple streams
+    cdef bint follow
+    cdef uint64_t serial
+    cdef Py_ssize_t turns
+
+    cpdef StreamCore turn(self)
 
 cdef class Scope:
     cdef readonly Scope parent
@@ -13,9 +24,13 @@ cdef class Scope:
     cdef public object policy, capture, run
     cdef public tuple brackets
     cdef public bint untracked
+    cdef public object owner
+    cdef Rotation rotation  # the policy, if it is one of ours
+    cdef bint plain  # no capture, no op and nothing untracked
 
 cdef class Library:
-    cdef object getter
+    cdef object getter, last_given
+    cdef StreamCore last
 
     cpdef StreamCore current(self, ContextCore context)
 

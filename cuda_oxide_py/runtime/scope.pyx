@@ -34,6 +34,7 @@ cdef object per_thread = threading.local()
 cdef object by_id = weakref.WeakValueDictionary()
 cdef dict recent_ids = {}  # these two spare the lookups, and are emptied when the program idles
 cdef dict recent_objects = {}
+cdef list libraries = []
 
 
 cdef class StreamCore:
@@ -45,7 +46,24 @@ cdef class StreamCore:
         if handle == PER_THREAD:
             self.thread = PyThread_get_thread_ident()
         elif handle != LEGACY and not (exposed and capturing(self._timeline)):
-            by_id[stream_id(handle)] = self
+            self.identity = stream_id(handle)
+            by_id[self.identity] = self
+
+
+@cython.final
+cdef class Rotation:
+    """Streams taken in turn. With `follow`, work that continues one of them stays on it."""
+
+    def __cinit__(self, tuple streams, bint follow):
+        cdef StreamCore stream
+        self.streams, self.follow = streams, follow
+        self.serial = (<StreamCore?>streams[0])._timeline.serial
+        for place, stream in enumerate(streams):
+            stream._timeline.rotation, stream._timeline.place = self.serial, place
+
+    cpdef StreamCore turn(self):
+        self.turns += 1
+        return self.streams[(self.turns - 1) % len(self.streams)]
 
 
 @cython.final
@@ -53,7 +71,7 @@ cdef class Scope:
     """The enclosing `with` blocks. Never changed once entered."""
 
     def __cinit__(self):
-        self.brackets = ()
+        self.brackets, self.plain = (), True
 
     def nested(self, **changes):
         cdef Scope child = Scope()
@@ -62,6 +80,8 @@ cdef class Scope:
         child.brackets, child.untracked = self.brackets, self.untracked
         for name, value in changes.items():
             setattr(child, name, value)
+        child.plain = child.capture is None and child.run is None and not child.untracked
+        child.rotation = getattr(child.policy, "_rotation", None)
         return child
 
     @property
@@ -82,9 +102,11 @@ def enter_scope(**changes):
     variable.set(current_scope().nested(**changes))
 
 
-def leave_scope():
+def leave_scope(owner=None):
+    """An abandoned coroutine is closed by the collector, inside somebody else's scope."""
     scope = current_scope()
-    variable.set(scope.parent or scope)
+    if scope.parent is not None and (owner is None or scope.owner is owner):
+        variable.set(scope.parent)
 
 
 def refuse_in_capture(str what):
@@ -127,18 +149,19 @@ cdef int capture_state(Handle stream) except -1:
 cpdef bint capturing(Timeline timeline) except -1:
     """Whether work on the stream would land in, or ruin, an open capture."""
     cdef int state = 0
-    cdef bint pushed
+    cdef bint pushed = False
     cdef Status status = (
-        timeline.context.enter(&pushed) or driver.stream_capturing(timeline.handle, &state)
+        timeline.context.enter_quickly(&pushed) or driver.stream_capturing(timeline.handle, &state)
     )
-    leave(pushed)
+    if pushed:
+        leave(pushed)
     if status == IMPLICIT_CAPTURE:
         return True
     check(status)
     return state != 0
 
 
-cdef object stream_id(size_t handle):
+cdef unsigned long long stream_id(size_t handle) except? 0:
     cdef unsigned long long identity = 0
     check(driver.stream_id(<Handle>handle, &identity))
     return identity
@@ -180,7 +203,10 @@ cdef int remember(dict recent, key, value) except -1:
 
 def forget_recent_streams():
     recent_ids.clear()
+    cdef Library library
     recent_objects.clear()
+    for library in libraries:
+        library.last = library.last_given = None
 
 
 cdef StreamCore from_object(object foreign, ContextCore context):
@@ -227,14 +253,35 @@ cdef class Library:
 
     def __cinit__(self, getter):
         self.getter = getter
+        libraries.append(self)
 
     cpdef StreamCore current(self, ContextCore context):
+        cdef StreamCore stream
         if self.getter is None:
             self.getter = active().current_stream
-        stream = self.getter(context._ordinal)
-        if type(stream) is int:
-            return from_handle(stream, None, context)
-        return stream if isinstance(stream, StreamCore) else from_object(stream, context)
+        given = self.getter(context._ordinal)
+        if self.last is not None and self.last._timeline.context is context:
+            if type(given) is not int:
+                if given is self.last_given:
+                    return self.last
+            elif self.last.identity and still_is(given, self.last):
+                return self.last
+        if type(given) is int:
+            stream = from_handle(given, None, context)
+        else:
+            stream = given if isinstance(given, StreamCore) else from_object(given, context)
+        if not stream.thread and (stream.identity or stream._timeline.handle == <Handle>LEGACY):
+            self.last, self.last_given = stream, given
+            backlog.wake()
+        return stream
+
+
+cdef inline bint still_is(size_t handle, StreamCore stream) except -1:
+    return (
+        stream._timeline.handle == <Handle>handle
+        and not capture_state(<Handle>handle)
+        and stream_id(handle) == stream.identity
+    )
 
 
 cupy_library = Library(None)

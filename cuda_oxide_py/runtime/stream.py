@@ -118,11 +118,11 @@ class Stream(StreamCore):
         return reached(self._latest()).__await__()
 
     def __enter__(self) -> "Stream":
-        scope.enter_scope(stream=self, policy=None, context=self.context)
+        scope.enter_scope(owner=self, stream=self, policy=None, context=self.context)
         return self
 
     def __exit__(self, *error: object) -> None:
-        scope.leave_scope()
+        scope.leave_scope(self)
 
     def __reduce__(self) -> Any:
         raise TypeError("a stream belongs to one process, so it cannot be pickled")

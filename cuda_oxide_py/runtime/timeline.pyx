@@ -71,8 +71,7 @@ cdef class ContextCore:
             raise MemoryError
         self.events = <Handle*>grown
         self.event_total += 1
-        self.events[self.event_count] = event
-        self.event_count += 1
+        self.give_back(event)
         return 0
 
 
@@ -135,7 +134,6 @@ cdef Status watch(
     return status
 
 
-@cython.final
 @cython.no_gc
 cdef class Timeline:
     """The submissions of one stream. It keeps its stream alive only while any is in flight."""
@@ -156,8 +154,6 @@ cdef class Timeline:
 
     cdef int make_room(self) except -1:
         cdef uint64_t ticket, capacity = max(16, 2 * self.capacity)
-        if self.issued - self.completed < self.capacity:
-            return 0
         cdef Slot* slots = <Slot*>PyMem_Malloc(capacity * sizeof(Slot))
         if slots == NULL:
             raise MemoryError
@@ -167,13 +163,10 @@ cdef class Timeline:
         self.slots, self.capacity = slots, capacity
         return 0
 
-    cdef int push(self, Handle event, object stream, object holds) except -1:
-        self.issued += 1
-        cdef Slot* slot = &self.slots[self.issued & (self.capacity - 1)]
-        slot.event, slot.holds = event, NULL
+    cdef int keep(self, object stream, object holds) except -1:
         if holds is not None:
             Py_INCREF(holds)
-            slot.holds = <PyObject*>holds
+            self.slots[self.issued & (self.capacity - 1)].holds = <PyObject*>holds
         if self.kept_stream is None:
             self.kept_stream = stream
             busy.add(self)
@@ -186,8 +179,7 @@ cdef class Timeline:
         while self.completed < ticket:
             self.completed += 1
             slot = self.slots[self.completed & (self.capacity - 1)]
-            context.events[context.event_count] = slot.event
-            context.event_count += 1
+            context.give_back(slot.event)
             if slot.holds != NULL:
                 backlog.discard(<object>slot.holds)
                 Py_XDECREF(slot.holds)
@@ -283,6 +275,7 @@ def watch_any(list marks, double seconds):
     cdef double end = now() + seconds, pause = 1e-3 if table.runs_python else 2e-5
     cdef Status status = NOT_READY
     cdef Mark mark
+    cdef Handle event
     cdef void** entries = <void**>PyMem_Malloc(2 * count * sizeof(void*))
     if entries == NULL:
         raise MemoryError
@@ -296,9 +289,8 @@ def watch_any(list marks, double seconds):
         while status == NOT_READY and not interrupted and now() < end:
             nap(pause)
             for index in range(count):
-                status = watch(
-                    <ContextCore>entries[2 * index], driver.event_query, entries[2 * index + 1], 0, 0
-                )
+                event = entries[2 * index + 1]
+                status = watch(<ContextCore>entries[2 * index], driver.event_query, event, 0, 0)
                 if status != NOT_READY:
                     break
     PyMem_Free(entries)

@@ -8,14 +8,13 @@ allocation lives: the base array in CuPy, the storage in PyTorch.
 cimport cython
 from cpython.dict cimport PyDict_GetItem
 from cpython.pycapsule cimport PyCapsule_GetPointer
-from cpython.ref cimport PyObject
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint64_t
+from cpython.weakref cimport PyWeakref_NewRef
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t
 
 from ..runtime.block cimport Block, Borrow
 from .view cimport MAX_NDIM
 
 import weakref
-from functools import partial
 
 from ..errors import ArgumentError
 from . import libraries
@@ -39,8 +38,19 @@ cdef enum:
     DL_CUDA = 2
     DL_COMPLEX = 5
 
+cdef extern from *:
+    """
+    #define read_attribute(descriptor, owner) \\
+        Py_TYPE(descriptor)->tp_descr_get(descriptor, owner, NULL)
+    #define weak_target(reference) (((PyWeakReference*)(reference))->wr_object)
+    """
+    object read "read_attribute"(object descriptor, object owner)
+    PyObject* weak_target(object reference)
+
 cdef dict known = {}
-cdef object cupy_type = None, torch_type = None, bump_versions = None
+cdef list sightings = [None] * 4096  # by the address of the array object; the latest stays
+cdef object read_data = None, read_ptr = None
+cdef object cupy_type = None, torch_type = None
 cdef ExchangeAPI* torch_api = NULL
 cdef object torch_element = None, import_other = None
 cdef unsigned torch_code = 0
@@ -56,13 +66,15 @@ cdef class Known:
     def forget(self, _):
         if known.get(self.key) is self:
             del known[self.key]
-        self.watcher = None
+        self.watcher = self.block = self.borrow = None
 
 
 cdef Known remember(object base, Block block):
     cdef Known entry = Known.__new__(Known)
     entry.block, entry.key = block, <size_t><void*>base
     entry.watcher = weakref.ref(base, entry.forget)
+    if entry.key in known:
+        known[entry.key].forget(None)
     known[entry.key] = entry
     return entry
 
@@ -76,7 +88,6 @@ def remember_export(base, View view not None):
 cdef View bind(View view, object base, object make_block):
     cdef PyObject* found = PyDict_GetItem(known, <size_t><void*>base)
     cdef Known entry = None if found == NULL else <Known>found
-    view.measure()
     if entry is None or (view.count and not (
         entry.block.region.start <= view.region.start and view.region.end <= entry.block.region.end
     )):
@@ -97,8 +108,51 @@ cdef View from_cupy(object array):
     view.set_shape(array.shape)
     if not array._c_contiguous:
         view.set_strides(array.strides)
+    view.measure()
     base = array.base
-    return bind(view, array if base is None else base, cupy_block)
+    bind(view, array if base is None else base, cupy_block)
+    if view._contiguous and view.count and view._borrow is None and not view._readonly:
+        Sighting(array, view)
+    return view
+
+
+@cython.final
+cdef class Sighting:
+    """What a launch needs of a CuPy array, kept so that the next one reads only its address.
+
+    That is all that can change in place, apart from the shape, which leaves the bytes as they are.
+    """
+
+    cdef Seen seen
+    cdef object array, element
+    cdef Known entry
+
+    def __cinit__(self, array, View view):
+        self.array, self.element = PyWeakref_NewRef(array, None), view.element
+        self.entry = known[<size_t><void*>view._keeper]
+        self.seen = Seen(
+            view.region, <PyObject*>view.element, <PyObject*>view._block, <PyObject*>view._keeper
+        )
+        sightings[place_of(array)] = self
+
+
+cdef inline Py_ssize_t place_of(object array) noexcept:
+    return <size_t><void*>array * 0x9E3779B97F4A7C15ULL >> 52
+
+
+cdef Seen* seen_before(object array) except? NULL:
+    global read_data, read_ptr
+    if type(array) is not cupy_type:
+        return NULL
+    cdef Sighting sighting = <Sighting>sightings[place_of(array)]
+    if sighting is None or weak_target(sighting.array) != <PyObject*>array:
+        return NULL
+    if sighting.entry.block is None:
+        return NULL
+    if read_data is None:
+        read_data, read_ptr = cupy_type.data, type(array.data).ptr
+    address = read(read_ptr, read(read_data, array))
+    return &sighting.seen if <uint64_t>address == sighting.seen.region.start else NULL
 
 
 cdef View from_torch(object tensor):
@@ -122,8 +176,13 @@ cdef View from_torch(object tensor):
     view.set_element(torch_element)
     view._address, view.rank = <uint64_t>found.data + found.byte_offset, found.ndim
     for axis in range(found.ndim):
-        view.lengths[axis], view.steps[axis] = found.shape[axis], found.strides[axis] * view.itemsize
-    view._autograd = partial(bump_versions, (tensor,))
+        view.lengths[axis] = found.shape[axis]
+        view.steps[axis] = found.strides[axis] * view.itemsize
+    view._autograd = tensor
+    view.measure()
+    # Only the imaginary part of a conjugate is negated lazily, and that has gaps.
+    if (not view._contiguous or view.count == 1) and tensor.is_neg():
+        raise ArgumentError("got a lazily negated tensor; pass tensor.resolve_neg()")
     return bind(view, tensor.untyped_storage(), torch_block)
 
 
@@ -140,7 +199,6 @@ cpdef View library_view(object array):
         return from_cupy(array)
     if libraries.is_torch(array) and hasattr(kind, "__dlpack_c_exchange_api__"):
         if torch_api == NULL:
-            bump_versions = libraries.torch()._C._increment_version
             torch_api = <ExchangeAPI*>PyCapsule_GetPointer(
                 kind.__dlpack_c_exchange_api__, "dlpack_exchange_api"
             )
@@ -149,7 +207,7 @@ cpdef View library_view(object array):
     return None
 
 
-cpdef View view_of(object array, bint write, Submission submission):
+cpdef View view_of(object array, bint write, Uses submission):
     """Any device array as a view that lasts for one submission; None if it is not one."""
     global import_other
     if isinstance(array, View):

@@ -11,6 +11,7 @@ cdef class View(Extent):
     cdef object element
     cdef int64_t itemsize, count
     cdef int rank
+    cdef uint64_t tile_facts[2]  # worked out at its first Tile launch
     cdef int64_t lengths[MAX_NDIM]
     cdef int64_t steps[MAX_NDIM]
     cdef object __weakref__

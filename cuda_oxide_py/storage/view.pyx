@@ -5,7 +5,9 @@ from cpython.slice cimport PySlice_GetIndicesEx
 from ..runtime.block cimport Borrow, Origin
 from ..runtime.history cimport region_of
 from ..runtime.pool cimport Storage, allocate, may_inherit
-from ..runtime.scope cimport Scope, StreamCore, as_stream, current_scope, default_context, default_stream
+from ..runtime.scope cimport (
+    Scope, StreamCore, as_stream, current_scope, default_context, default_stream
+)
 from ..runtime.timeline cimport ContextCore
 
 import operator
@@ -85,7 +87,13 @@ cdef class View(Extent):
             self.region.start = self._address
             self.region.end = self._address + self.count * self.itemsize
         else:
-            self.region = region_of(self._address, self.itemsize, self.rank, self.lengths, self.steps)
+            self.region = region_of(
+                self._address, self.itemsize, self.rank, self.lengths, self.steps
+            )
+        self.plain = (
+            self.count != 0 and self._keeper is not None and self._borrow is None
+            and self._guest is None and self._autograd is None and not self._readonly
+        )
         return 0
 
     cdef View sibling(self, type cls):
@@ -113,6 +121,7 @@ cdef class View(Extent):
     def _borrowed(self, Borrow borrow, bint readonly):
         cdef View view = self._derive()
         view._borrow, view._readonly = borrow, readonly or self._readonly
+        view.plain = False
         return view
 
     def _index(self, key):
@@ -153,6 +162,7 @@ cdef class View(Extent):
     def close(self):
         """Close this handle. Other views live on, and the memory outlasts its uses. Never waits."""
         self._keeper = self._guest = self._autograd = None
+        self.plain = False
 
     @property
     def closed(self):

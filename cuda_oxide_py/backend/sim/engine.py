@@ -87,7 +87,8 @@ class Engine:
         self._default_queues: dict[tuple[int, int], Queue] = {}
         self._current_context = current_context
         self._holds_ended = 0
-        self._requests = queue.SimpleQueue[tuple[tuple[Step, ...], threading.Event]]()
+        self._requests: queue.SimpleQueue[tuple[tuple[Step, ...], threading.Lock]]
+        self._requests = queue.SimpleQueue()
         self.reseed(seed)
         threading.Thread(target=self._serve, name="cuda-oxide-simulator", daemon=True).start()
 
@@ -172,9 +173,10 @@ class Engine:
         if advance and any(
             not step.finished_at and step.stalled_in != self._holds_ended for step in targets
         ):
-            served = threading.Event()
+            served = threading.Lock()  # Ctrl-C can break an Event, which is written in Python
+            served.acquire()
             self._requests.put((targets, served))
-            served.wait()
+            served.acquire()
         if self.fault:
             raise Refusal(ILLEGAL_ADDRESS)
         return all(step.finished_at for step in targets)
@@ -189,7 +191,7 @@ class Engine:
                 self.fault = str(fault)
             except Exception as error:
                 self.fault = f"the simulator failed with {error!r}"
-            served.set()
+            served.release()
 
     def _run(self, targets: tuple[Step, ...]) -> None:
         epoch = self._holds_ended
