@@ -25,7 +25,7 @@ def run(*mishaps):
 @pytest.mark.parametrize("mishap", FATAL)
 def test_after_a_device_fault_everything_raises_and_there_is_one_warning(mishap):
     process = run(mishap)
-    assert mishap in process.stdout.split(), process.stderr
+    assert mishap in process.stdout.splitlines(), process.stdout + process.stderr
     assert process.stderr.count("RuntimeWarning") == 1, process.stderr
 
 
@@ -38,10 +38,10 @@ def test_a_process_that_lost_its_device_exits_cleanly(mishap):
 @pytest.mark.parametrize("mishap", SURVIVABLE[:-1])
 def test_the_runtime_is_right_after_a_mishap(mishap):
     process = run(*SURVIVABLE)
-    assert mishap in process.stdout.split(), process.stderr
+    assert mishap in process.stdout.splitlines(), process.stdout + process.stderr
 
 
 def test_exit_with_work_in_flight_is_silent():
     process = run(*SURVIVABLE)
-    assert SURVIVABLE[-1] in process.stdout.split(), process.stderr
+    assert SURVIVABLE[-1] in process.stdout.splitlines(), process.stdout + process.stderr
     assert (process.returncode, process.stderr) == (0, "")

@@ -4,6 +4,7 @@ Each mishap checks itself, and its name is printed once it has passed.
 """
 
 import asyncio
+import contextvars
 import gc
 import os
 import signal
@@ -68,7 +69,7 @@ def _lose_the_device(null_pointer):
     warnings.simplefilter("always", RuntimeWarning)
     desk, fatal, released = Desk(), ox.RawKernel(FATAL, "fatal"), []
     stream, backing = desk.streams[0], ox.asarray(START)
-    fatal((1,), (1,), (backing, 1))
+    fatal((1,), (1,), (backing.fill(1), 1))  # loaded now, not under the hold
     ox.synchronize()
     box = ox.DeviceBox(backing.ptr, backing.size, np.int32, released.append)
 
@@ -253,7 +254,7 @@ if __name__ == "__main__":
     mixing.load()
     for name in sys.argv[1:]:
         try:
-            globals()[name]()
+            contextvars.Context().run(globals()[name])  # so that none inherits a `with` block
             print(name, flush=True)
         except Exception:
-            traceback.print_exc()
+            traceback.print_exc(file=sys.stdout)  # stderr is kept for what the runtime says

@@ -350,7 +350,9 @@ class Program:
         values = self.values(self.random.choice(SHAPES))
         with outsider.current():
             theirs = outsider.allocate(values.copy())
-            self.keep(self.arrays, Array(ox.asarray(theirs), values, outsider, theirs))
+            array = Array(ox.asarray(theirs), values, outsider)
+        array.theirs = theirs if self.random.random() < 0.7 else None
+        self.keep(self.arrays, array)
 
     def export(self, array):
         with array.outsider.current():

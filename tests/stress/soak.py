@@ -20,7 +20,6 @@ from typing import NamedTuple
 import numpy as np
 
 import cuda_oxide_py as ox
-from cuda_oxide_py.runtime import backlog
 
 from . import mixing
 from .program import ACTIONS, Program, World, assert_same, held_bytes
@@ -41,11 +40,28 @@ class Round(NamedTuple):
     python_blocks: int
 
 
+class _Tally:
+    """Counts the tickets that streams have issued: one for each submission, hand-overs included."""
+
+    def __init__(self):
+        self._issued_before = {each: each.issued for each in self._timelines()}
+
+    @staticmethod
+    def _timelines():
+        return [each._timeline for each in gc.get_objects() if type(each) is ox.Stream]
+
+    def find_new_streams(self):
+        self._issued_before = dict.fromkeys(self._timelines(), 0) | self._issued_before
+
+    def __call__(self):
+        return sum([each.issued - before for each, before in self._issued_before.items()])
+
+
 class _Threads:
     """One round. Its programs are new, and are compared in full at the end."""
 
-    def __init__(self, world, random, until, deadline):
-        self.world, self.until, self.deadline = world, until, deadline
+    def __init__(self, world, random, tally, until, deadline):
+        self.world, self.tally, self.until, self.deadline = world, tally, until, deadline
         self.randoms = [Random(random.getrandbits(64)) for _ in range(THREADS)]
         self.shared = [(threading.Lock(), Program(world, random)) for _ in range(SHARED_PROGRAMS)]
         self.start = np.arange(64, dtype=np.int32).reshape(4, 16)
@@ -54,7 +70,7 @@ class _Threads:
 
     def work(self, random):
         own, mixes = Program(self.world, random), 0
-        while backlog.submissions() < self.until and time.monotonic() < self.deadline:
+        while self.tally() < self.until and time.monotonic() < self.deadline:
             self.last_steps[random] = time.monotonic()
             [name], luck = random.choices(ACTIONS, WEIGHTS), random.random()
             if luck < 0.1:
@@ -96,14 +112,15 @@ def soak(submissions, seed, rounds=10, seconds=math.inf, still_going=lambda: Non
     streams = [ox.Stream() for _ in range(STREAMS)]
     burst = 48 if ox.backend() == "cuda" else 6
     world, random = World(streams, (0, 0, 0, 20_000, 400_000), burst), Random(seed)
-    before, first, deadline = held_bytes(), backlog.submissions(), time.monotonic() + seconds
+    before, tally, deadline = held_bytes(), _Tally(), time.monotonic() + seconds
     for done in range(1, rounds + 1):
         still_going()
-        _Threads(world, random, first + submissions * done / rounds, deadline).run(still_going)
+        _Threads(world, random, tally, submissions * done / rounds, deadline).run(still_going)
+        tally.find_new_streams()
         gc.collect()
         assert held_bytes() <= before, ox.memory_report()
         resident = int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE
-        yield Round(backlog.submissions() - first, resident, sys.getallocatedblocks())
+        yield Round(tally(), resident, sys.getallocatedblocks())
         if time.monotonic() > deadline:
             return
 

@@ -1,0 +1,34 @@
+"""The simulator's tests with the compiled modules under AddressSanitizer.
+
+`python -m tests.stress.sanitize [pytest arguments]`
+"""
+
+import subprocess
+import sys
+
+from .workshop import NOT_ABOUT_THE_RUNTIME, workshop
+
+
+def _library(name):
+    return subprocess.check_output(["cc", f"-print-file-name={name}"], text=True).strip()
+
+
+def main():
+    with workshop("-O1", "-g", "-fsanitize=address", "-fno-omit-frame-pointer") as copy:
+        environment = {
+            # The sanitizer looks for the C++ library's functions as it starts.
+            "LD_PRELOAD": f"{_library('libasan.so')} {_library('libstdc++.so')}",
+            "PYTHONMALLOC": "malloc",  # or it would not see inside Python's own pools
+            # Python leaves memory behind at exit. Reports go to files, which pytest cannot swallow.
+            "ASAN_OPTIONS": f"detect_leaks=0:log_path={copy.root / 'report'}",
+        }
+        arguments = ["--timeout=900", *(sys.argv[1:] or NOT_ABOUT_THE_RUNTIME)]
+        status = copy.pytest(arguments, environment).returncode
+        reports = [path.read_text() for path in copy.root.glob("report.*")]
+    errors = [report for report in reports if "ERROR" in report]
+    print(*errors, f"{len(errors)} errors from AddressSanitizer", sep="\n")
+    sys.exit(bool(status or errors))
+
+
+if __name__ == "__main__":
+    main()

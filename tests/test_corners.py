@@ -1,0 +1,122 @@
+"""Single rules of order and lifetime that random programs reach too seldom."""
+
+import contextlib
+import weakref
+
+import pytest
+from kernels import N, ramp, settled
+from numpy.testing import assert_array_equal
+
+import cuda_oxide_py as ox
+from cuda_oxide_py.backend.select import active
+from cuda_oxide_py.runtime import reclaim
+from cuda_oxide_py.runtime.submission import Submission
+from cuda_oxide_py.testing import hold
+
+cupy = pytest.importorskip("cupy")
+
+
+class Owner:
+    """Stands for whatever frees a CuPy array's memory."""
+
+
+def cupy_over(tensor, owner=None):
+    """A CuPy array that the runtime has not seen before."""
+    memory = cupy.cuda.UnownedMemory(tensor.ptr, tensor.nbytes, owner, 0)
+    return cupy.ndarray(tensor.shape, tensor.dtype, cupy.cuda.MemoryPointer(memory, 0))
+
+
+@contextlib.contextmanager
+def as_cupy_on(stream):
+    """Launches in the block are CuPy's own work, as far as the runtime can tell."""
+    with active().make_current(stream, 0), stream, ox.unsafe.untracked():
+        yield
+
+
+def release_what_is_finished():
+    for _ in range(3):  # one release can start another
+        ox.reclaim.sweep()
+        reclaim._await_sweeper()
+
+
+def test_the_export_of_an_import_keeps_the_owner_until_its_consumer_is_done(simt, streams):
+    backing, owner = settled(ramp()), Owner()
+    imported, alive = ox.asarray(cupy_over(backing, owner)), weakref.ref(owner)
+    with active().make_current(streams[0], 0):
+        exported = imported.to_cupy()
+    ox.synchronize()
+    with hold(streams[0]):
+        with as_cupy_on(streams[0]):
+            simt.affine(exported, 2, 0)
+        del owner, imported, exported
+        release_what_is_finished()
+        assert alive() is not None
+    ox.reclaim.drain()
+    assert alive() is None
+    assert_array_equal(backing.to_host(), 2 * ramp())
+
+
+def test_a_submission_keeps_what_it_holds_until_it_completes(streams):
+    """As a launch holds a texture, which only a GPU can make."""
+    thing = Owner()
+    alive = weakref.ref(thing)
+    with hold(streams[0]):
+        with Submission(streams[0]) as submission:
+            submission.hold(thing)
+            submission.run()
+        del thing
+        release_what_is_finished()
+        assert alive() is not None
+    ox.reclaim.drain()
+    assert alive() is None
+
+
+def test_a_dropped_stream_lasts_as_long_as_its_work(simt, streams):
+    x, stream = settled(ramp()), ox.Stream()
+    alive = weakref.ref(stream)
+    with hold(streams[0]):
+        simt.affine(x, 2, 0, stream=streams[0])
+        simt.affine(x, 2, 0, stream=stream)
+        del stream
+        ox.reclaim.sweep()
+        assert alive() is not None
+    ox.reclaim.drain()
+    assert alive() is None
+
+
+def test_a_copy_between_overlapping_views_goes_through_a_temporary():
+    """The simulator's own copy would get it right anyway, so the steps are counted too."""
+    values = ramp(1 << 20)
+    x = settled(values)
+    with ox.trace() as trace:
+        x[N:].copy_from(x[:-N])
+    assert len(trace.submissions) == 2
+    assert_array_equal(x[N:].to_host(), values[:-N])
+
+
+def test_a_stream_that_is_current_at_a_use_joins_the_party(simt, streams):
+    theirs, ours, *_ = streams
+    backing = settled(ramp())
+    array = cupy_over(backing)
+    imported = ox.asarray(array)
+    with hold(theirs):
+        with as_cupy_on(theirs):
+            simt.affine(array, 0, 3)
+        with active().make_current(theirs, 0):
+            simt.affine(imported, 2, 0, stream=ours)
+        assert not ours.query()
+    assert_array_equal(backing.to_host(), 6)
+
+
+def test_memory_lent_for_good_outlasts_the_work_of_its_party(simt, streams):
+    x, y = settled(ramp()), settled(0 * ramp())
+    with active().make_current(streams[0], 0):
+        pointer = ox.unsafe.pointer(x.storage.memptr.ptr)
+    ox.synchronize()
+    with hold(streams[0]):
+        with as_cupy_on(streams[0]):
+            simt.copy(pointer, y)
+        del x
+        assert ox.memory_stats().pending_bytes == 4 * N
+    streams[0].synchronize()
+    assert_array_equal(y.to_host(), ramp())
