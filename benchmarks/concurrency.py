@@ -77,7 +77,7 @@ def chains() -> dict[str, float]:
         "Dataflow": under(ox.scheduling.Dataflow(CHAINS)),
         "one stream": under(ox.scheduling.SingleStream()),
     }
-    return microseconds(replays, 10, finish=True) | microseconds(eager, 1, finish=True)
+    return microseconds(replays | eager, calls=10, rounds=10, finish=True)
 
 
 def replay_cost() -> dict[str, float]:

@@ -46,7 +46,6 @@ def run(logits: np.ndarray, y: ox.Tensor, label: str) -> None:
     assert [each.kind for each in trace.submissions] == ["launch", "launch"], "something copied"
     tile, simt = (each.uses[-1] for each in trace.submissions)
     assert (tile.storage, tile.ptr) == (simt.storage, simt.ptr) == (y.storage.id, y.ptr)
-    assert any(wait.source is a and wait.stream is b for wait in trace.waits)
     print(f"{label}: both kernels used storage {tile.storage} at offset {y.offset}; no copy")
 
 

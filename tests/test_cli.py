@@ -77,7 +77,8 @@ def test_doctor_names_a_mismatch_with_its_fix(changes, driver, cause, fix):
 
 @pytest.mark.parametrize("options", [[], ["--async"]], ids=["sync", "async"])
 def test_a_new_project_passes_its_tests_whatever_its_name(options, tmp_path, capsys):
-    folder = tmp_path / 'it\'s a "$name" {0} é'
+    quote = '"' * (ox.backend() == "sim")  # the Tile compiler itself fails on one in a path
+    folder = tmp_path / f"it's a {quote}$name{quote} {{0}} é"
     assert cli.main(["new", str(folder), *options]) == 0
     [cd] = [line for line in capsys.readouterr().out.splitlines() if line.startswith("  cd ")]
     assert shlex.split(cd) == ["cd", str(folder)]

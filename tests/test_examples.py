@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from programs import ROOT, python
 
@@ -19,6 +21,6 @@ def test_an_example_passes_or_says_in_one_line_what_it_needs(example, tmp_path):
 
 def test_the_dask_example_says_so_when_dask_is_absent(tmp_path):
     (tmp_path / "distributed.py").write_text("raise ModuleNotFoundError('distributed')")
-    paths = f"{tmp_path}:{ROOT}"
+    paths = f"{tmp_path}:{os.environ['PYTHONPATH']}"
     [line] = python(ROOT / "examples/dask_workers.py", PYTHONPATH=paths).splitlines()
     assert "needs Dask" in line

@@ -202,6 +202,8 @@ class TileProgram:
                 f"\n{compiler.path} fails when CUDA_HOME names a toolkit of another version. "
                 "Unset CUDA_HOME, or install the `tile` extra, which ignores it."
             )
+        if '"' in self._kernel._pyfunc.__code__.co_filename:
+            advice += "\nThe Tile compiler fails on source files whose path has a double quote."
         output = io.BytesIO()
         with self._reporting(advice):
             compilation.export_kernel(

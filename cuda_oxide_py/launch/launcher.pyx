@@ -83,7 +83,7 @@ cdef Packet take_packet():
 
 cdef int finish(Packet packet, object error) except -1:
     try:
-        packet.end(error)
+        packet.end_quickly(error)
     finally:
         packet.taken = False
     return 0

@@ -237,7 +237,7 @@ def recording() -> Iterator[Capture]:
     if scope.current_scope().open_capture is not None:
         raise CaptureError("a capture is open already, and they do not nest")
     capture, backend = Capture(), active()
-    scope.enter_scope(capture=capture)
+    scope.enter_scope(capture, capture=capture)
     try:
         with (
             backend.make_current(capture.stream, capture.stream.context._ordinal),
@@ -246,5 +246,5 @@ def recording() -> Iterator[Capture]:
             yield capture
         capture.finish()
     finally:
-        scope.leave_scope()
+        scope.leave_scope(capture)
         capture.end()

@@ -23,7 +23,7 @@ class Policy(ABC):
 
     def __enter__(self) -> Self:
         context = self.streams[0].context if self.streams else scope.current_scope().context
-        scope.enter_scope(owner=self, policy=self, stream=None, context=context)
+        scope.enter_scope(self, policy=self, stream=None, context=context)
         return self
 
     def __exit__(self, *error: object) -> None:

@@ -86,13 +86,13 @@ class Run:
         """Call a step of the chain. What it submits comes after the steps before it."""
         self.before = self.marks()
         if self.stream is None:
-            scope.enter_scope(run=self)
+            scope.enter_scope(self, run=self)
         else:
-            scope.enter_scope(run=self, stream=self.stream, context=self.stream.context)
+            scope.enter_scope(self, run=self, stream=self.stream, context=self.stream.context)
         try:
             return function(*arguments)
         finally:
-            scope.leave_scope()
+            scope.leave_scope(self)
 
 
 class Task:

@@ -22,26 +22,42 @@ cdef extern from "pythread.h" nogil:
     int PyThread_acquire_lock_timed(PyThread_type_lock, long long, int)
     void PyThread_release_lock(PyThread_type_lock)
 
+cdef enum:
+    BUSY_PERIODS = 10  # launches sweep as they go, so a busy program needs little help
+
+cdef struct Bell:
+    PyThread_type_lock lock
+    bint rung
+
 trash = []
 chores = []
 cdef list postponed = [], leaked = []
-cdef PyThread_type_lock bell = PyThread_allocate_lock()
-cdef bint rung = False
-PyThread_acquire_lock_timed(bell, 0, 0)
+cdef Bell work_bell = new_bell(), trash_bell = new_bell()
+
+
+cdef Bell new_bell() noexcept:
+    cdef Bell bell = Bell(PyThread_allocate_lock(), False)
+    PyThread_acquire_lock_timed(bell.lock, 0, 0)
+    return bell
+
+
+cdef inline void sound(Bell* bell) noexcept:
+    if not bell.rung:
+        bell.rung = True
+        PyThread_release_lock(bell.lock)
 
 
 cdef void ring() noexcept:
-    global awake, rung
+    global awake
     awake = True
-    if not rung:
-        rung = True
-        PyThread_release_lock(bell)
+    sound(&work_bell)
 
 
 cpdef discard(object thing):
     """Hand the sweeper a reference to drop."""
     trash.append(thing)
-    ring()
+    sound(&trash_bell)
+    wake()
 
 
 @cython.final
@@ -116,23 +132,31 @@ def has_work():
     return bool(trash or chores or postponed)
 
 
-def submissions():
-    """A count that stands still while the program is idle."""
-    return activity
-
-
 def doze():
     """From now on any new work rings the bell. Comes before the last look for work."""
     global awake
     awake = False
 
 
-def sleep(double seconds):
-    """Wait for the bell; for ever if the time is negative."""
-    global awake, rung
-    cdef int heard
-    awake |= seconds >= 0
+def rest(double period, bint has_work):
+    """The sweeper's wait, all of it without the GIL, which a busy program should keep.
+
+    With no work it first waits for some. Then it returns True after a period in which nothing
+    was submitted, and False at once for trash, or after BUSY_PERIODS.
+    """
+    global awake
+    cdef bint woken = False, hurried = False, idle = False
+    cdef unsigned long long seen
+    awake |= has_work
     with nogil:
-        heard = PyThread_acquire_lock_timed(bell, -1 if seconds < 0 else <long>(seconds * 1e6), 0)
-    if heard:
-        rung = False
+        if not has_work:
+            woken = PyThread_acquire_lock_timed(work_bell.lock, -1, 0)
+        for _ in range(BUSY_PERIODS):
+            seen = activity
+            hurried = PyThread_acquire_lock_timed(trash_bell.lock, <long long>(period * 1e6), 0)
+            idle = not hurried and seen == activity
+            if hurried or idle:
+                break
+    work_bell.rung &= not woken
+    trash_bell.rung &= not hurried
+    return idle

@@ -180,15 +180,13 @@ class Context(ContextCore):
 
     def __enter__(self) -> "Context":
         if scope.current_scope().context is self:
-            scope.enter_scope()
+            scope.enter_scope(self)
         else:
-            scope.enter_scope(context=self, stream=None, policy=None)
+            scope.enter_scope(self, context=self, stream=None, policy=None)
         return self
 
     def __exit__(self, *error: object) -> None:
-        # An abandoned coroutine gets here by collection, in the scope of whoever is running.
-        if scope.current_scope().context is self:
-            scope.leave_scope()
+        scope.leave_scope(self)
 
     def __reduce__(self) -> Any:
         raise TypeError("a context belongs to one process, so it cannot be pickled")

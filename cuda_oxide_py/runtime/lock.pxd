@@ -15,6 +15,11 @@ cdef inline int acquire() except -1:
     locked, holder = True, this_thread()
     return 0
 
+cdef inline void take_free() noexcept:
+    """For a caller that has seen it free, and will run no Python before it lets go."""
+    global locked, holder
+    locked, holder = True, NULL
+
 cdef inline void release() noexcept:
     global locked
     if waiters:

@@ -112,7 +112,8 @@ cdef class Storage:
         if self.lent:
             add_chore(partial(block_parts, block, self._owner, self.owns))
         elif not self.owns:
-            drop_owner(block, self._owner)
+            if self._owner is not block.owner:  # else it is in use, and the block has it
+                drop_owner(block, self._owner)
         elif block.pooled and capacity(block) > SPARE_BLOCK and not block.busy():
             release(block)  # CuPy may be about to need the room, and its pool calls no driver
         else:

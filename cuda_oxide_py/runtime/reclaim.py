@@ -21,6 +21,7 @@ _CHAIN = 16  # a release can start another: a graph holds an export, which holds
 _sweeper: threading.Thread | None = None
 _stopping = False
 _compiling: list[None] = []
+_compiles = 0
 
 
 def sweep() -> None:
@@ -74,10 +75,12 @@ def _await_sweeper() -> None:
 @contextlib.contextmanager
 def compiling() -> Iterator[None]:
     """A program is not idle while it compiles, or the simulator's order would depend on time."""
+    global _compiles
     _compiling.append(None)
     try:
         yield
     finally:
+        _compiles += 1
         _compiling.pop()
 
 
@@ -93,25 +96,25 @@ def _empty_trash(context: ContextCore) -> None:
 
 
 def _sweep_for_ever(context: ContextCore) -> None:
-    period, seen, due = active().idle_period, -1, 0.0
-    while not _stopping:
+    period, swept = active().idle_period, 0.0
+    while True:
         backlog.doze()
-        if (backlog.has_work() or pool.has_work()) and not table.lost():
-            backlog.sleep(max(due - time.monotonic(), 0))
-        else:
+        has_work = (backlog.has_work() or pool.has_work()) and not table.lost()
+        if not has_work:
             scope.forget_recent_streams()
-            backlog.sleep(-1)
-            seen, due = -1, time.monotonic() + period
+        compiles = _compiles
+        idle = backlog.rest(period, has_work) and compiles == _compiles and not _compiling
+        if _stopping:
+            return
         # An error here reaches the user by their next call, or else the next round retries.
         with contextlib.suppress(Exception):
-            if time.monotonic() >= due and not _stopping:
-                due = time.monotonic() + period
-                idle = seen == backlog.submissions() and not _compiling
-                seen = -1 if _compiling else backlog.submissions()
-                _release(advance=True) if idle else pool.sweep(False)
+            if idle:
+                _release(advance=True)
+            elif time.monotonic() > swept + period:
+                swept = time.monotonic()
+                pool.sweep(False)
         with contextlib.suppress(Exception):
-            if not _stopping:
-                _empty_trash(context)
+            _empty_trash(context)
 
 
 def start(context: ContextCore) -> None:

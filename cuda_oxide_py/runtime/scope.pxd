@@ -1,3 +1,5 @@
+from cpython.contextvars cimport PyContextVar_Get
+from cpython.ref cimport Py_DECREF, PyObject
 from libc.stdint cimport uint64_t
 
 from .timeline cimport ContextCore, Timeline
@@ -35,6 +37,14 @@ cdef class Library:
     cpdef StreamCore current(self, ContextCore context)
 
 cdef Library cupy_library
+cdef object variable
+
+cdef inline Scope read_scope():
+    cdef PyObject* found
+    PyContextVar_Get(variable, NULL, &found)
+    cdef Scope scope = <Scope>found
+    Py_DECREF(scope)
+    return scope
 
 cpdef Scope current_scope()
 cpdef ContextCore default_context(Scope scope)

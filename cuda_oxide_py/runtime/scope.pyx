@@ -6,9 +6,7 @@ reused at once and the per-thread default has the same handle in every thread.
 """
 
 cimport cython
-from cpython.contextvars cimport PyContextVar_Get
 from cpython.pythread cimport PyThread_get_thread_ident
-from cpython.ref cimport Py_DECREF, PyObject
 
 from ..backend.table cimport Handle, Status, check, check_alive, driver
 from . cimport backlog
@@ -27,7 +25,7 @@ cdef enum:
     IMPLICIT_CAPTURE = 906  # the legacy stream, while a blocking stream captures
     RECENT = 64
 
-cdef object variable = ContextVar("cuda_oxide_py.scope", default=Scope())
+variable = ContextVar("cuda_oxide_py.scope", default=Scope())
 cdef dict primaries = {}
 cdef ContextCore last_primary = None
 cdef object per_thread = threading.local()
@@ -91,21 +89,17 @@ cdef class Scope:
 
 
 cpdef Scope current_scope():
-    cdef PyObject* found
-    PyContextVar_Get(variable, NULL, &found)
-    cdef Scope scope = <Scope>found
-    Py_DECREF(scope)
-    return scope
+    return read_scope()
 
 
-def enter_scope(**changes):
-    variable.set(current_scope().nested(**changes))
+def enter_scope(owner, **changes):
+    variable.set(current_scope().nested(owner=owner, **changes))
 
 
-def leave_scope(owner=None):
+def leave_scope(owner):
     """An abandoned coroutine is closed by the collector, inside somebody else's scope."""
     scope = current_scope()
-    if scope.parent is not None and (owner is None or scope.owner is owner):
+    if scope.owner is owner:
         variable.set(scope.parent)
 
 

@@ -118,7 +118,7 @@ class Stream(StreamCore):
         return reached(self._latest()).__await__()
 
     def __enter__(self) -> "Stream":
-        scope.enter_scope(owner=self, stream=self, policy=None, context=self.context)
+        scope.enter_scope(self, stream=self, policy=None, context=self.context)
         return self
 
     def __exit__(self, *error: object) -> None:

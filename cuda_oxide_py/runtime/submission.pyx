@@ -33,7 +33,7 @@ cdef extern from "Python.h":
 
 cdef enum:
     IN_FLIGHT = 512  # per stream; near 1,000 the driver itself blocks, and Ctrl-C cannot end that
-    SWEEP_EVERY = 32
+    SWEEP_EVERY = 128  # a sweep costs about 2 us
 
 cdef object observe = None, bump_versions = None
 
@@ -110,8 +110,10 @@ cdef class Submission(Uses):
             refuse_foreign_capture(self)
         if unusual or not ready(self, timeline):
             partners = lock_when_ready(self, timeline)
-        else:
+        elif table.runs_python:
             lock.acquire()
+        else:
+            lock.take_free()
         try:
             commit(self, timeline, partners)
         finally:

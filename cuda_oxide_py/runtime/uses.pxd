@@ -3,7 +3,7 @@ from cpython.ref cimport Py_XDECREF, Py_XINCREF, PyObject
 
 from .block cimport Block, Borrow, Extent
 from .history cimport Region
-from .scope cimport Library, Scope, StreamCore
+from .scope cimport Library, Scope, StreamCore, as_stream, read_scope
 from .timeline cimport ContextCore
 
 cdef struct Use:
@@ -65,9 +65,25 @@ cdef class Uses:
             Py_XDECREF(use.block)
             Py_XDECREF(use.borrow)
 
+    @cython.final
+    cdef inline int begin(self, object stream) except -1:
+        self.scope = read_scope()
+        if isinstance(stream, StreamCore):
+            self.stream = <StreamCore>stream
+        else:
+            self.stream = self.scope.stream if stream is None else as_stream(stream)
+        return 0
+
+    @cython.final
+    cdef inline int end_quickly(self, object error) except -1:
+        if self.special or self.foreign:
+            return self.end(error)
+        self.drop_uses()
+        self.scope = self.stream = None
+        return 0
+
     cdef int grow(self) except -1
     cdef int note_library(self, Block block) except -1
-    cdef int begin(self, object stream) except -1
     cdef int end(self, object error) except -1
     cdef int restart(self) except -1
     cpdef int add(self, Extent extent, bint write) except -1

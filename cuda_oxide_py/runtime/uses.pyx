@@ -5,7 +5,7 @@ from cpython.mem cimport PyMem_Free, PyMem_Realloc
 from . cimport lock
 from .block cimport Claim, Origin, check_claims
 from .history cimport History, Record, overlap
-from .scope cimport Rotation, as_stream, current_scope, default_context, default_stream
+from .scope cimport Rotation, default_context, default_stream
 from .timeline cimport Mark, Timeline
 
 from contextlib import ExitStack
@@ -47,11 +47,6 @@ cdef class Uses:
     def __dealloc__(self):
         self.drop_uses()
         PyMem_Free(self.uses)
-
-    cdef int begin(self, object stream) except -1:
-        self.scope = current_scope()
-        self.stream = self.scope.stream if stream is None else as_stream(stream)
-        return 0
 
     cdef int end(self, object error) except -1:
         """Leave the third parties, and become as new."""

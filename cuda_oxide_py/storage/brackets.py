@@ -17,11 +17,10 @@ def _inside(stream: Stream, token: Borrow) -> Iterator[Stream]:
     with active().make_current(stream, stream.context._ordinal):
         brackets = (*scope.current_scope().brackets, token)
         try:
-            scope.enter_scope(stream=stream, context=stream.context, brackets=brackets)
+            scope.enter_scope(brackets, stream=stream, context=stream.context, brackets=brackets)
             yield stream
         finally:
-            if token in scope.current_scope().brackets:
-                scope.leave_scope()
+            scope.leave_scope(brackets)
 
 
 @contextlib.contextmanager

@@ -173,10 +173,10 @@ def _producer_stream(array: Any) -> int | None:
 
 
 def _from_dlpack(array: Any, submission: Submission) -> View:
-    library = bump = None
+    library = tensor = None
     if libraries.is_torch(array):  # a PyTorch from before the C exchange API
         array, library = array.detach(), libraries.torch_library()
-        bump = partial(libraries.torch().autograd.graph.increment_version, array)
+        tensor = array
     stream = submission.early_stream()
     # PyTorch refuses the per-thread handle, and the legacy stream is ordered with that stream.
     stream = stream.context._default_stream if stream._timeline.raw == 2 else stream
@@ -194,7 +194,7 @@ def _from_dlpack(array: Any, submission: Submission) -> View:
     producer = _producer_stream(array)
     # The capsule keeps the memory alive, but only the array keeps its stream alive.
     owner = OnDrop(release) if producer is None else (OnDrop(release), array)
-    view = wrap(layout, owner, library, autograd=bump)
+    view = wrap(layout, owner, library, autograd=tensor)
     if submission.scope.open_capture is None:
         # The producer has put its pending work before this stream, and before no other.
         hand_over(view._block, view._keeper, stream, alone=True)

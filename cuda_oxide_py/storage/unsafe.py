@@ -71,8 +71,8 @@ def untracked() -> Iterator[None]:
     They may go into another library's graph capture. You owe: their order, with each other
     and with every other use, and the life of their memory until they complete.
     """
-    scope.enter_scope(untracked=True)
+    scope.enter_scope(block := object(), untracked=True)
     try:
         yield
     finally:
-        scope.leave_scope()
+        scope.leave_scope(block)
