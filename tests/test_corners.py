@@ -120,3 +120,16 @@ def test_memory_lent_for_good_outlasts_the_work_of_its_party(simt, streams):
         assert ox.memory_stats().pending_bytes == 4 * N
     streams[0].synchronize()
     assert_array_equal(y.to_host(), ramp())
+
+
+def test_work_in_a_borrow_comes_after_what_the_library_enqueued_before_it(simt, streams):
+    theirs, ours, *_ = streams
+    backing = settled(ramp())
+    array = cupy_over(backing)
+    with hold(theirs):
+        with as_cupy_on(theirs):
+            simt.affine(array, 0, 3)
+        with active().make_current(theirs, 0), ox.borrow_mut(array) as lent:
+            simt.affine(lent, 2, 0, stream=ours)
+        assert not ours.query()
+    assert_array_equal(backing.to_host(), 6)
