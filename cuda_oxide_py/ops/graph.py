@@ -6,13 +6,13 @@ frontier is left at all the leaves, so plain CuPy code, whose data we cannot see
 everything; when the frontier turns out to have moved, that code becomes a barrier.
 """
 
-import contextlib
 import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from ..backend.select import active
+from ..backend.with_block import with_block
 from ..errors import CaptureError, ClosedError
 from ..runtime import pool, scope
 from ..runtime.backlog import OnDrop
@@ -143,7 +143,7 @@ class Capture:
                 self._add_node(submission.kind, submission.name, uses, needs)
                 self._rest()
 
-    @contextlib.contextmanager
+    @with_block
     def bracket(self, submission: Submission) -> Iterator[None]:
         with self._lock:
             self._note_foreign_work()
@@ -232,13 +232,13 @@ class Capture:
         self.__dict__ = {"open": False}
 
 
-@contextlib.contextmanager
+@with_block
 def recording() -> Iterator[Capture]:
     if scope.current_scope().open_capture is not None:
         raise CaptureError("a capture is open already, and they do not nest")
     capture, backend = Capture(), active()
-    scope.enter_scope(capture, capture=capture)
     try:
+        scope.enter_scope(capture, capture=capture)
         with (
             backend.make_current(capture.stream, capture.stream.context._ordinal),
             backend.using_allocator(capture.allocate),
@@ -246,5 +246,8 @@ def recording() -> Iterator[Capture]:
             yield capture
         capture.finish()
     finally:
-        scope.leave_scope(capture)
-        capture.end()
+        capture.open = False  # first, because Ctrl-C cannot come before a plain store
+        try:
+            scope.leave_scope(capture, True)
+        finally:
+            capture.end()

@@ -13,6 +13,7 @@ from collections.abc import Iterator
 
 from ..backend import table
 from ..backend.select import active
+from ..backend.with_block import with_block
 from . import backlog, pool, scope
 from .timeline import ContextCore, Inside, busy_marks
 
@@ -72,7 +73,7 @@ def _await_sweeper() -> None:
         table.check_alive()
 
 
-@contextlib.contextmanager
+@with_block
 def compiling() -> Iterator[None]:
     """A program is not idle while it compiles, or the simulator's order would depend on time."""
     global _compiles

@@ -96,9 +96,14 @@ def enter_scope(owner, **changes):
     variable.set(current_scope().nested(owner=owner, **changes))
 
 
-def leave_scope(owner):
-    """An abandoned coroutine is closed by the collector, inside somebody else's scope."""
-    scope = current_scope()
+def leave_scope(owner, bint unwind=False):
+    """Only the owner's: an abandoned coroutine is closed inside somebody else's scope.
+
+    An owner that no other scope has can `unwind` those inside it that Ctrl-C has left open.
+    """
+    cdef Scope scope = current_scope()
+    while unwind and scope.owner is not owner and scope.parent is not None:
+        scope = scope.parent
     if scope.owner is owner:
         variable.set(scope.parent)
 

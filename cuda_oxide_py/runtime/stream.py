@@ -6,6 +6,7 @@ from collections.abc import Callable, Generator, Iterator
 from typing import Any, Protocol
 
 from ..backend.select import active, started
+from ..backend.with_block import with_block
 from ..errors import ArgumentError
 from . import pool, scope
 from .backlog import OnDrop
@@ -200,7 +201,7 @@ def synchronize() -> None:
         wait_for(*busy_marks())
 
 
-@contextlib.contextmanager
+@with_block
 def download_stream(context: Context) -> Iterator[Stream]:
     """An idle private stream, so that one download does not queue behind another's wait."""
     streams = context._download_streams
@@ -218,7 +219,7 @@ def download_stream(context: Context) -> Iterator[Stream]:
         streams.append(taken)
 
 
-@contextlib.contextmanager
+@with_block
 def hold(stream: ForeignStream) -> Iterator[None]:
     """Keep work enqueued on `stream` inside the block from starting until the block ends.
 

@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Iterator
 from typing import Any, TypeVar, overload
 
+from ..backend.with_block import with_block
 from ..runtime.block import Block, Borrow
 from ..runtime.callsite import call_site
 from ..runtime.party import hand_over
@@ -26,7 +27,7 @@ def _party_stream(block: Block) -> Stream | None:
     return next((s for s in map(reachable, streams) if not capturing(s._timeline)), None)
 
 
-@contextlib.contextmanager
+@with_block
 def _borrow(array: object, write: bool, what: str) -> Iterator[Any]:
     view = foreign.import_array(array, None)
     if view is None:

@@ -1,9 +1,9 @@
 """Blocks of work that the runtime cannot see into, and whose arrays the caller names."""
 
-import contextlib
 from collections.abc import Iterator
 
 from ..backend.select import active
+from ..backend.with_block import with_block
 from ..ops.graph import Graph, recording
 from ..runtime import scope
 from ..runtime.block import Borrow
@@ -20,10 +20,10 @@ def _inside(stream: Stream, token: Borrow) -> Iterator[Stream]:
             scope.enter_scope(brackets, stream=stream, context=stream.context, brackets=brackets)
             yield stream
         finally:
-            scope.leave_scope(brackets)
+            scope.leave_scope(brackets, True)
 
 
-@contextlib.contextmanager
+@with_block
 def use(read: object = (), write: object = (), stream: StreamLike = None) -> Iterator[Stream]:
     """Bracket a library call (cuBLAS, cuFFT, NCCL) that reads and writes these arrays.
 
@@ -53,7 +53,7 @@ def use(read: object = (), write: object = (), stream: StreamLike = None) -> Ite
             token.end()
 
 
-@contextlib.contextmanager
+@with_block
 def capture(read: object = (), write: object = ()) -> Iterator[Graph]:
     """Turn the block's launches, copies, fills and `use` blocks into a graph, and run nothing.
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from ..backend.interface import LEGACY_STREAM, Location
 from ..backend.select import active
+from ..backend.with_block import with_block
 from ..errors import ArgumentError, OxideError
 from ..runtime.backlog import OnDrop
 from ..runtime.block import foreign_block
@@ -93,7 +94,7 @@ def _read_span(span: object) -> Described:
     return described(span.ptr, span.shape, span.dtype, span.strides)
 
 
-@contextlib.contextmanager
+@with_block
 def _revisit(guest: ThirdParty, array: Described, stream: Stream, write: bool) -> Iterator[None]:
     with guest.__cuda_oxide_use__(stream, "write" if write else "read") as span:
         if _read_span(span) != array:

@@ -1,10 +1,10 @@
 """The ways in for what the runtime cannot track. Each says what the caller now owes."""
 
-import contextlib
 import operator
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from ..backend.with_block import with_block
 from ..errors import ArgumentError
 from ..runtime import scope
 from . import elements, foreign
@@ -64,15 +64,16 @@ def from_raw_parts(
     return public(foreign.wrap(foreign.described(ptr, shape, dtype, strides, readonly), owner))
 
 
-@contextlib.contextmanager
+@with_block
 def untracked() -> Iterator[None]:
     """Launches, device copies and fills in the block are checked, but wait for and hold nothing.
 
     They may go into another library's graph capture. You owe: their order, with each other
     and with every other use, and the life of their memory until they complete.
     """
-    scope.enter_scope(block := object(), untracked=True)
+    block = object()
     try:
+        scope.enter_scope(block, untracked=True)
         yield
     finally:
-        scope.leave_scope(block)
+        scope.leave_scope(block, True)

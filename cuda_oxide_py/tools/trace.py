@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from ..backend.with_block import with_block
 from ..errors import DeviceError
 from ..runtime import pool, report
 from ..runtime.callsite import call_site
@@ -234,7 +235,7 @@ def _switch() -> None:
     report.describe_mark = _describe if _open else None
 
 
-@contextlib.contextmanager
+@with_block
 def _among(members: list[Any], member: object) -> Iterator[None]:
     with _switching:
         members.append(member)
@@ -252,7 +253,7 @@ def noting_sites() -> contextlib.AbstractContextManager[None]:
     return _among(_site_watchers, object())
 
 
-@contextlib.contextmanager
+@with_block
 def trace() -> Iterator[Trace]:
     """Record the submissions and inserted waits of every thread until the block ends."""
     opened = Trace()

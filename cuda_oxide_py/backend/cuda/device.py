@@ -1,6 +1,5 @@
 """CUDA as a backend."""
 
-import contextlib
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -12,10 +11,11 @@ from cuda.bindings import driver
 from .. import table
 from ..code import Function
 from ..interface import LIMITS, Allocation, DeviceProperties, Location, Strided
+from ..with_block import with_block
 from . import modules
 from .builtin import Builtins
 from .capture import Recorder
-from .driver import check
+from .driver import check, keep_past_exit
 from .vmm import VirtualMemory
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ _WHEREABOUTS = [
 ]
 
 
-@contextlib.contextmanager
+@with_block
 def _cupy_errors() -> Iterator[None]:
     # The runtime API numbers its errors as the driver does.
     try:
@@ -57,6 +57,7 @@ class Cuda:
         self._idle_streams: dict[int, Any] = {}
         self._green: dict[int, Any] = {}
         self._replaced = threading.local()
+        keep_past_exit(self, cupy.get_default_memory_pool(), cupy.get_default_pinned_memory_pool())
 
     def device_count(self) -> int:
         return int(check(driver.cuDeviceGetCount()))
@@ -148,7 +149,7 @@ class Cuda:
     def wait_event(self, stream: int, event: int) -> None:
         check(driver.cuStreamWaitEvent(stream, event, 0))
 
-    @contextlib.contextmanager
+    @with_block
     def make_current(self, stream: Any, device: int) -> Iterator[None]:
         with cupy.cuda.Device(device):
             before = cupy.cuda.get_current_stream()
@@ -158,14 +159,17 @@ class Cuda:
             finally:
                 before.use()  # leaving a `with` forgets a stream that was chosen by `use()`
 
-    @contextlib.contextmanager
+    @with_block
     def using_allocator(self, allocate: Callable[[int], Any]) -> Iterator[None]:
-        self._replaced.allocator = cupy.cuda.get_allocator()  # `allocate` comes back to us
+        # Not by CuPy's own context manager, which Ctrl-C can leave half undone.
+        before, outer = cupy.cuda.memory._get_thread_local_allocator(), cupy.cuda.get_allocator()
         try:
-            with cupy.cuda.using_allocator(allocate):
-                yield
+            self._replaced.allocator = outer  # `allocate` comes back to us
+            cupy.cuda.memory._set_thread_local_allocator(allocate)
+            yield
         finally:
-            del self._replaced.allocator
+            self._replaced.allocator = None
+            cupy.cuda.memory._set_thread_local_allocator(before)
 
     def create_timer(self) -> tuple[int, Callable[[], object]]:
         event = int(check(driver.cuEventCreate(0)))
@@ -190,7 +194,7 @@ class Cuda:
         idle, before = self._idle_streams[device], cupy.cuda.get_current_stream(device)
         try:
             idle.use()
-            memptr = getattr(self._replaced, "allocator", cupy.cuda.alloc)(nbytes)
+            memptr = (getattr(self._replaced, "allocator", None) or cupy.cuda.alloc)(nbytes)
         except cupy.cuda.runtime.CUDARuntimeError as error:
             table.fail(error.status)
         finally:

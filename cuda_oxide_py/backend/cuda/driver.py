@@ -1,5 +1,6 @@
-"""Turns the results of cuda-bindings into values or errors."""
+"""The driver's results as values or errors, and its objects at the end of the process."""
 
+import ctypes
 from typing import Any
 
 from cuda.bindings import driver
@@ -12,6 +13,11 @@ def check(result: tuple[Any, ...]) -> Any:
     if result[0]:
         table.fail(int(result[0]))
     return result[1:] if len(result) > 2 else result[1] if len(result) == 2 else None
+
+
+def keep_past_exit(*things: object) -> None:
+    """CuPy's destructors call the driver, which waits, and after a fault or a fork they raise."""
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(things))
 
 
 def describe(status: int) -> str:

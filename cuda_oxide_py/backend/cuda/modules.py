@@ -22,7 +22,7 @@ from ...compiler.parameters import Parameter
 from ...compiler.text import located
 from ...errors import CompileError
 from ..code import Module, Source
-from .driver import check
+from .driver import check, keep_past_exit
 from .functions import CudaFunction
 from .probe import full_text, probe_apart
 
@@ -106,6 +106,7 @@ class CudaModule:
     def __init__(
         self, native: Any, source: Source | None = None, known: Sequence[str] = (), log: str = ""
     ) -> None:
+        keep_past_exit(native)
         self.native = native
         self.log = log
         # Both by expression, for as many as the compiler has been asked about.

@@ -13,6 +13,7 @@ from ...errors import CompileError, DeviceError
 from .. import table
 from ..code import Function, Module, Source
 from ..interface import LEGACY_STREAM, LIMITS, Allocation, DeviceProperties, Strided
+from ..with_block import with_block
 from . import bridge, function, memory
 from .engine import ILLEGAL_ADDRESS, Engine, Graph, Queue, Refusal
 
@@ -150,7 +151,7 @@ class Simulator:
     def current_stream(self, device: int, /) -> object:
         return vars(self._current).get(str(device), LEGACY_STREAM)
 
-    @contextlib.contextmanager
+    @with_block
     def make_current(self, stream: Any, device: int) -> Iterator[None]:
         before = self.current_stream(device)
         setattr(self._current, str(device), stream)
