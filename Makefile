@@ -9,7 +9,7 @@ EXTRAS := $(CUDA)$(if $(GPU),$(comma)tile),test
 READY := .venv/ready-$(subst $(comma),-,$(EXTRAS))
 COMPILED := $(shell find cuda_oxide_py -name '*.pyx' -o -name '*.pxd')
 
-.PHONY: demo test lint bench clean
+.PHONY: demo test lint bench soak mutate sanitize install-check clean
 
 demo: $(READY)
 	$(BIN)/python examples/inter_kernel.py
@@ -19,6 +19,15 @@ test: $(READY)
 
 bench: $(READY)
 	$(BIN)/python -m benchmarks
+
+soak: $(READY)
+	$(BIN)/python -m tests.stress.soak --submissions $(if $(GPU),1000000,100000)
+
+mutate sanitize: $(READY)
+	$(BIN)/python -m tests.stress.$@
+
+install-check: $(READY) .venv/lint-tools
+	$(BIN)/python tests/check_install.py
 
 lint: $(READY) .venv/lint-tools
 	$(BIN)/ruff check .
@@ -36,7 +45,7 @@ $(READY): pyproject.toml setup.py $(COMPILED) | $(BIN)/python
 	rm -f .venv/ready-* && touch $@
 
 .venv/lint-tools: | $(BIN)/python
-	$(BIN)/python -m pip install -q ruff mypy cython-lint
+	$(BIN)/python -m pip install -q ruff mypy cython-lint build
 	touch $@
 
 clean:

@@ -6,7 +6,14 @@ from pathlib import Path
 from Cython.Build import cythonize
 from setuptools import Extension, setup
 
-FLAGS = ["-O2", "-g0", "-fno-strict-aliasing", "-fno-plt", "-Wno-unused-function", "-Wno-sign-compare"]
+FLAGS = [
+    "-O2",
+    "-g0",
+    "-fno-strict-aliasing",
+    "-fno-plt",
+    "-Wno-unused-function",
+    "-Wno-sign-compare",
+]
 
 extensions = [
     Extension(".".join(path.with_suffix("").parts), [str(path)], extra_compile_args=FLAGS)

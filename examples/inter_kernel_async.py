@@ -2,33 +2,10 @@
 
 import asyncio
 
-import cuda.tile as ct
 import numpy as np
+from inter_kernel import reference, softmax, threshold
 
 import cuda_oxide_py as ox
-
-
-@ox.TileKernel
-@ct.kernel
-def softmax(x, y, ROWS: ct.Constant[int], COLS: ct.Constant[int]):
-    t = ct.load(x, (ct.bid(0), 0), (ROWS, COLS))
-    e = ct.exp(t - ct.max(t, axis=1, keepdims=True))
-    ct.store(y, (ct.bid(0), 0), e / ct.sum(e, axis=1, keepdims=True))
-
-
-threshold = ox.RawKernel(
-    """extern "C" __global__ void threshold(float* y, float t, int n) {
-        int i = blockIdx.x * blockDim.x + threadIdx.x;
-        if (i < n) y[i] = y[i] >= t ? 4 * y[i] : 0;
-    }""",
-    "threshold",
-)
-
-
-def reference(logits: np.ndarray) -> np.ndarray:
-    e = np.exp(logits - logits.max(axis=1, keepdims=True))
-    p = e / e.sum(axis=1, keepdims=True)
-    return np.where(p >= 0.08, 4 * p, 0)
 
 
 def pipeline(logits: np.ndarray) -> ox.DeviceOp[np.ndarray]:

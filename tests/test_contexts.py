@@ -270,3 +270,13 @@ def test_each_device_has_its_own_globals(far):
         bump((1,), (1,), ())
         assert module.get_global("n", "i4").to_host() == 2
     assert module.get_global("n", "i4").to_host() == 1
+
+
+def test_a_stream_says_which_context_a_capture_is_in(simt):
+    stream = ox.Stream(context=ox.Device(0).create_context(8))
+    x, pinned = ox.zeros(N, "f4", stream=stream), ox.PinnedHostBuffer(N, "f4", stream=stream)
+    with ox.capture(stream=stream) as graph:
+        simt.affine(x, 1, 2)
+        pinned.copy_from(x)
+    graph.launch(stream)
+    assert_array_equal(pinned.to_host(), 2)

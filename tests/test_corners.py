@@ -133,3 +133,32 @@ def test_work_in_a_borrow_comes_after_what_the_library_enqueued_before_it(simt, 
             simt.affine(lent, 2, 0, stream=ours)
         assert not ours.query()
     assert_array_equal(backing.to_host(), 6)
+
+
+def test_a_party_forgets_old_streams_and_keeps_their_order(simt):
+    x = settled(0 * ramp())
+    export = x.to_cupy()
+    for _ in range(40):
+        theirs = ox.Stream()
+        with active().make_current(theirs, 0):
+            simt.affine(export, 1, 1, stream=ox.Stream())
+            with ox.unsafe.untracked():
+                simt.affine(export, 1, 2, stream=theirs)
+    assert len(x._block.party.streams) <= 17
+    assert_array_equal(x.to_host(), 120)
+
+
+def test_an_export_that_leaves_twice_takes_no_other_with_it():
+    block = settled(ramp())._block
+    for member in "first", "second", "third":
+        block.join(member)
+    assert block.leave("first") and block.leave("first")
+    assert block.party.members == {"second", "third"}
+    block.leave("second")
+    assert block.leave("third", block.party.joins) and block.party is None
+
+
+def test_a_dlpack_producer_needs_only_the_one_method():
+    x = settled(ramp())
+    producer = type("Producer", (), {"__dlpack__": lambda _, **asked: x.__dlpack__(**asked)})()
+    assert ox.asarray(producer).ptr == x.ptr

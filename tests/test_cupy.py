@@ -392,3 +392,32 @@ def test_arrays_over_four_gibibytes_are_filled_copied_and_launched_on():
     del x, wide
     ox.reclaim.drain()
     cupy.get_default_memory_pool().free_all_blocks()
+
+
+def test_an_array_that_was_launched_on_before_is_still_read_afresh(simt):
+    whole = ox.asarray(ramp(2 * N)).to_cupy()
+    window = whole[:N]
+    for _ in range(3):
+        simt.affine(window, 1, 1)
+    pointer = window.data
+    pointer += 4 * N  # moves the array in place
+    simt.affine(window, 0, -1)
+    assert_array_equal(ox.asarray(whole).to_host(), [*ramp() + 3, *[-1] * N])
+    with ox.borrow(whole), pytest.raises(ox.BorrowError):
+        simt.affine(window, 1, 1)
+
+
+@gpu
+@pytest.mark.parametrize("allocator", ["malloc_async", "_malloc"])
+def test_memory_from_any_cupy_allocator_outlasts_its_uses_and_no_drop_waits(
+    simt, streams, allocator
+):
+    y = settled(0 * ramp())
+    with cupy.cuda.using_allocator(getattr(cupy.cuda.memory, allocator)):
+        x = ox.full(3 * N, 7, "f4")
+    with hold(streams[0]):
+        simt.copy(x[:N], y, stream=streams[0])
+        del x
+        ox.reclaim.sweep()
+        assert ox.memory_stats().pending_bytes == 12 * N
+    assert_array_equal(y.to_host(), 7)

@@ -3,6 +3,7 @@
 import importlib
 import io
 import os
+import shutil
 import subprocess
 import sys
 import uuid
@@ -346,3 +347,14 @@ assert y.to_host() == 7
     os.truncate(file, whole // 2)
     run()
     assert file.stat().st_size == whole
+
+
+@pytest.mark.gpu
+@pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc")
+def test_a_fatbin_loads(tmp_path):
+    (tmp_path / "k.cu").write_text('extern "C" __global__ void k(int* x, int v) { *x = v; }')
+    command = ["nvcc", "--fatbin", "-arch=native", "k.cu", "-o", "k.fatbin"]
+    subprocess.run(command, cwd=tmp_path, check=True)
+    x = ox.zeros(1, "i4")
+    ox.RawModule(path=tmp_path / "k.fatbin").get_function("k", "int*, int")((1,), (1,), (x, 5))
+    assert x.to_host() == 5

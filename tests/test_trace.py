@@ -194,7 +194,7 @@ def test_names_and_call_sites_stay_text_in_every_page():
     kernel = ox.RawModule(source, name_expressions=["k<1>"]).get_function("k<1>")
     code = """
 with ox.trace() as trace:
-    x = ox.zeros(4)
+    x = ox.zeros(100_000)  # large, so that the report lists it
     kernel((1,), (1,), (x,))
 with ox.capture() as graph:
     kernel((1,), (1,), (x,))

@@ -17,7 +17,8 @@ cpdef enum Origin:
 @cython.final
 cdef class Party:
     cdef readonly list streams, libraries
-    cdef readonly Py_ssize_t members, joins
+    cdef readonly set members
+    cdef readonly Py_ssize_t joins
 
     cdef inline bint is_only(self, Library library, StreamCore stream) noexcept:
         return (
@@ -45,7 +46,6 @@ cdef class Block:
         return self.usage.pending(&self.region, None) != NULL
 
     cpdef int share(self) except -1
-    cpdef Party join(self, Library library)
 
 cdef class Borrow:
     cdef readonly Borrow parent

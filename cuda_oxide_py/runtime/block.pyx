@@ -25,7 +25,7 @@ cdef class Party:
     """The libraries that can touch a block behind our back, and the streams they were seen on."""
 
     def __cinit__(self):
-        self.streams, self.libraries = [], []
+        self.streams, self.libraries, self.members = [], [], set()
 
     cpdef int see(self, StreamCore stream) except -1:
         global party_changes
@@ -70,26 +70,25 @@ cdef class Block:
             shared.claims = (shared.claims or []) + private.claims
         return 0
 
-    cpdef Party join(self, Library library):
-        """Let one more outsider in."""
+    def join(self, member, *libraries):
+        """Let an outsider in, by any hashable name. Joining again only adds libraries."""
         global party_changes
         self.share()
         if self.party is None:
             self.party = Party()
-        if library is not None and library not in self.party.libraries:
-            self.party.libraries.append(library)
-        self.party.members += 1
+        self.party.libraries += [each for each in libraries if each not in self.party.libraries]
+        self.party.members.add(member)
         self.party.joins += 1
         party_changes += 1
         return self.party
 
-    def leave(self, Py_ssize_t marked_at=-1):
-        """Let one outsider out. The last may go only if nobody has joined since the party's
-        streams were marked, when it had `marked_at` joins."""
-        if self.party is None:
+    def leave(self, member, Py_ssize_t marked_at=-1):
+        """Let an outsider out; safe to repeat. The last may go only if nobody has joined since
+        the party's streams were marked, when it had `marked_at` joins."""
+        if self.party is None or member not in self.party.members:
             return True
-        if self.party.members > 1:
-            self.party.members -= 1
+        if len(self.party.members) > 1:
+            self.party.members.remove(member)
         elif self.party.joins == marked_at:
             self.party = None
         else:
@@ -123,7 +122,7 @@ def foreign_block(ContextCore context not None, start, nbytes, Library library=N
     cdef Block block = new_block(FOREIGN, context, start, nbytes)
     if library is not None:
         block.library = library
-        block.join(library)
+        block.join("owner", library)
     return block
 
 

@@ -72,16 +72,10 @@ class Export:
     def __init__(self, extent: Extent, stream: "Stream | None", *libraries: Library) -> None:
         _check_exportable(extent)
         self.block = block = extent._block
-        block.join(None)
-        self._farewell = OnDrop(partial(part, block, extent._keeper), chore=True)
-        _add_libraries(block, libraries)
+        member = object()
+        self._farewell = OnDrop(partial(part, block, member, extent._keeper), chore=True)
+        block.join(member, *libraries)
         _welcome(block, extent._keeper, stream, extent)
-
-
-def _add_libraries(block: Block, libraries: tuple[Library, ...]) -> None:
-    for library in libraries:
-        block.join(library)
-        block.leave()
 
 
 def lend_for_good(storage: "Storage", extent: Extent | None, *libraries: Library) -> "Stream":
@@ -92,25 +86,23 @@ def lend_for_good(storage: "Storage", extent: Extent | None, *libraries: Library
     if extent is not None:
         _check_exportable(extent)
     block = storage._block
-    if storage._lend():
-        block.join(None)
-    _add_libraries(block, libraries)
+    block.join(storage._lend(), *libraries)
     stream = libraries[0].current(block.context)
     _welcome(block, storage, stream, extent)
     return stream
 
 
-def part(block: Block, keeper: object) -> bool:
+def part(block: Block, member: object, keeper: object) -> bool:
     """One member leaves the party. False if that has to wait, as during a capture."""
     # On our own memory the last member marks for all. Foreign memory has one that never leaves.
-    if (block.origin != Origin.FOREIGN and block.leave()) or block.party is None:
+    if (block.origin != Origin.FOREIGN and block.leave(member)) or block.party is None:
         return True
     joins, streams = block.party.joins, [reachable(each) for each in block.party.streams]
     if any(capturing(stream._timeline) for stream in streams):
         return False
     for stream in streams:
         hand_over(block, keeper, stream, closing=True, alone=True)
-    return block.leave(joins)
+    return block.leave(member, joins)
 
 
 def memory_pointer(address: int, nbytes: int, owner: object, block: Block) -> Any:

@@ -9,7 +9,8 @@ cdef class Storage:
     cdef readonly object _owner
     cdef readonly str _ownership
     cdef uint64_t start, size
-    cdef bint owns, lent
+    cdef bint owns
+    cdef object member
     cdef object __weakref__
 
 cpdef Storage allocate(uint64_t nbytes, ContextCore context, StreamCore stream, Origin origin)

@@ -87,9 +87,9 @@ cdef class Storage:
         return memory_pointer(self.start, self.size, self, self._block)
 
     def _lend(self):
-        """True the first time: the storage then counts as a member of its block's party."""
-        first, self.lent = not self.lent, True
-        return first
+        """Its name in its block's party, which it leaves when it dies."""
+        self.member = self.member or object()
+        return self.member
 
     def __repr__(self):
         return f"<Storage {self.id}: {self.size} bytes at {self.start:#x}, {self._ownership}>"
@@ -109,8 +109,8 @@ cdef class Storage:
         elif self.owns:
             live -= block.nbytes
             waiting += block.nbytes
-        if self.lent:
-            add_chore(partial(block_parts, block, self._owner, self.owns))
+        if self.member is not None:
+            add_chore(partial(block_parts, block, self.member, self._owner, self.owns))
         elif not self.owns:
             if self._owner is not block.owner:  # else it is in use, and the block has it
                 drop_owner(block, self._owner)
@@ -122,9 +122,9 @@ cdef class Storage:
         self._owner = None
 
 
-def block_parts(Block block, owner, bint owns):
+def block_parts(Block block, member, owner, bint owns):
     from .party import part
-    if not part(block, block if owner is None else owner):
+    if not part(block, member, block if owner is None else owner):
         return False
     if owns:
         dropped.append(block)

@@ -1,5 +1,6 @@
 """Blocks of work that the runtime cannot see into, and whose arrays the caller names."""
 
+import contextlib
 from collections.abc import Iterator
 
 from ..backend.select import active
@@ -54,13 +55,15 @@ def use(read: object = (), write: object = (), stream: StreamLike = None) -> Ite
 
 
 @with_block
-def capture(read: object = (), write: object = ()) -> Iterator[Graph]:
+def capture(read: object = (), write: object = (), stream: StreamLike = None) -> Iterator[Graph]:
     """Turn the block's launches, copies, fills and `use` blocks into a graph, and run nothing.
 
     The graph's edges are the data dependencies, and it owns all that it touched. Plain CuPy
     code is captured too; name the arrays from outside that it touches in `read` and `write`.
+    The capture has a private stream, so `stream` only says which context it is in.
     """
-    with recording() as recorder:
+    inside = contextlib.nullcontext() if stream is None else scope.as_stream(stream).context
+    with inside, recording() as recorder:
         with Submission() as named:
             add_arrays(named, read, False)
             add_arrays(named, write, True)

@@ -156,7 +156,7 @@ def _read_interface(interface: Any) -> tuple[Described, int | None]:
 
 def _add_producer(view: View, handle: int | None) -> View:
     if handle is not None:
-        view._block.join(None).see(from_handle(handle, None, view._block.context))
+        view._block.join("producer").see(from_handle(handle, None, view._block.context))
     return view
 
 
@@ -224,8 +224,10 @@ def import_for(array: Any, write: bool, submission: Submission, once: bool = Tru
         return _from_third_party(array, write, submission, once)
     if is_memory_pointer(array):
         return _from_memory_pointer(array)
-    if hasattr(array, "__dlpack__") and hasattr(array, "__dlpack_device__"):
-        on_device = array.__dlpack_device__()[0] in (dlpack.CUDA, dlpack.CUDA_MANAGED)
+    if hasattr(array, "__dlpack__"):
+        # The capsule says where it is too, so a producer may leave the second method out.
+        where = array.__dlpack_device__()[0] if hasattr(array, "__dlpack_device__") else dlpack.CUDA
+        on_device = where in (dlpack.CUDA, dlpack.CUDA_MANAGED)
         return _from_dlpack(array, submission) if on_device else None
     interface = getattr(array, "__cuda_array_interface__", None)
     return None if interface is None else _from_interface(array, interface)

@@ -8,7 +8,6 @@ import numpy as np
 from ..errors import ArgumentError
 from ..runtime.block import Borrow, Origin
 from ..runtime.callsite import call_site
-from ..runtime.context import Context
 from ..runtime.reactor import reached
 from ..runtime.scope import refuse_in_capture
 from ..runtime.stream import StreamLike, wait_for
@@ -31,12 +30,12 @@ class PinnedHostBuffer(Array):
 
     __slots__ = ()
 
-    def __new__(cls, shape: Shape, dtype: DTypeLike, *, context: Context | None = None) -> Self:
-        self = new_view(cls, shape, elements.device_copy(dtype), None, context, Origin.PINNED)
+    def __new__(cls, shape: Shape, dtype: DTypeLike, *, stream: StreamLike = None) -> Self:
+        self = new_view(cls, shape, elements.device_copy(dtype), stream, None, Origin.PINNED)
         transfer.host_array(self._derive(View, np.dtype(np.uint8), self.nbytes)).fill(0)
         return self
 
-    def __init__(self, shape: Shape, dtype: DTypeLike, *, context: Context | None = None) -> None:
+    def __init__(self, shape: Shape, dtype: DTypeLike, *, stream: StreamLike = None) -> None:
         """All is done by `__new__`, since a view never changes."""
 
     if TYPE_CHECKING:

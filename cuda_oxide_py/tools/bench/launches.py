@@ -16,7 +16,7 @@ from ...launch.simt import RawKernel
 from ...launch.tile import TileKernel
 from ...runtime.stream import Stream
 from ...storage.tensor import empty, zeros
-from .driver_loop import launch_loop
+from .driver_loop import aim, launch_aimed, launch_loop
 from .timing import Case, repeat
 
 N = 128
@@ -33,14 +33,20 @@ def _tile_add(a: Any, b: Any, out: Any) -> None:
     ct.store(out, index, ct.load(a, index, (N,)) + ct.load(b, index, (N,)))
 
 
+def _parameters(arrays: Sequence[Any]) -> Any:
+    """The addresses of the values, followed by the values."""
+    values = [array.data.ptr for array in arrays] + [N]
+    words = np.array(values + values, np.uint64)
+    words[: len(values)] = words.ctypes.data + 8 * np.arange(len(values), len(words))
+    return words
+
+
 def driver_case(kernel: RawKernel, arrays: Sequence[Any], streams: list[Any], event: Any) -> Case:
     """The kernel in a C loop, on CuPy arrays and a length."""
-    values = np.array([array.data.ptr for array in arrays] + [N], np.uint64)
-    addresses = values.ctypes.data + 8 * np.arange(len(values), dtype=np.uint64)
-    handles = [stream.ptr for stream in streams]
-    loop = partial(launch_loop, kernel.kernel.ptr, addresses.ctypes.data, handles)
+    parameters, handles = _parameters(arrays), [stream.ptr for stream in streams]
+    loop = partial(launch_loop, kernel.kernel.ptr, parameters.ctypes.data, handles)
 
-    def case(calls: int, alive: object = (arrays, streams, values, addresses)) -> None:
+    def case(calls: int, alive: object = (arrays, streams, parameters)) -> None:
         loop(0 if event is None else event.ptr, calls)
 
     return case
@@ -67,9 +73,14 @@ def cases() -> dict[str, Case]:
     p, q = (cupy.cuda.Stream(non_blocking=True) for _ in range(2))
     event = cupy.cuda.Event(disable_timing=True)
     bare = (*(cupy.zeros(N, np.float32) for _ in range(3)), N)
+    parameters = _parameters(theirs)
+    aim(kernel.kernel.ptr, parameters.ctypes.data, p.ptr, event.ptr)
     found = {
         "driver": driver_case(kernel, theirs, [p], None),
         "driver with an event": driver_case(kernel, theirs, [p], event),
+        "driver with an event, from Python": repeat(
+            LAUNCH, kernel=launch_aimed, args=parameters, stream=p
+        ),
         "driver, two streams": driver_case(kernel, theirs, [p, q], event),
         "ox": repeat(LAUNCH, kernel=kernel, args=args, stream=a),
         "ox, CuPy's current stream": _inside(
