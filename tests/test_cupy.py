@@ -421,3 +421,12 @@ def test_memory_from_any_cupy_allocator_outlasts_its_uses_and_no_drop_waits(
         ox.reclaim.sweep()
         assert ox.memory_stats().pending_bytes == 12 * N
     assert_array_equal(y.to_host(), 7)
+
+
+@gpu
+def test_clearing_cupys_memo_unloads_nothing_of_ours(kind):
+    x = ox.asarray(ramp())
+    cupy.clear_memo()
+    x[::2].fill(0)
+    kind.affine(x, 2, 0)
+    assert_array_equal(x[::-1].to_host(), (2 * ramp() * (ramp() % 2))[::-1])

@@ -149,7 +149,9 @@ MUTANTS = [
         "pass",
     ),
     Mutant("an import's export dies unmarked", PARTY, "block.origin != Origin.FOREIGN and ", ""),
-    Mutant("a lent storage's death is not ordered", POOL, "if self.member is not None:", "if False:"),
+    Mutant(
+        "a lent storage's death is not ordered", POOL, "if self.member is not None:", "if False:"
+    ),
     Mutant(
         "a borrow takes nothing over",
         BORROW,

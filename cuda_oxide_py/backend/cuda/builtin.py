@@ -25,10 +25,10 @@ class Builtins:
     """The kernels of one device, loaded at once because loading waits for the GPU."""
 
     def __init__(self) -> None:
-        self._module = cupy.RawModule(code=files(__package__).joinpath("builtin.cu").read_text())
+        module = cupy.RawModule(code=files(__package__).joinpath("builtin.cu").read_text())
+        # A RawModule does not keep its code loaded, and `cupy.clear_memo()` would unload it.
         self._kernels = {
-            name: self._module.get_function(f"ox_{name}").kernel.ptr
-            for name in ("copy", "fill", "hold")
+            name: module.get_function(f"ox_{name}").kernel for name in ("copy", "fill", "hold")
         }
         self._flag_memory = cupy.cuda.alloc_pinned_memory(8 * _HOLDS)
         self._flags = np.frombuffer(self._flag_memory, np.int64, _HOLDS)
@@ -41,7 +41,9 @@ class Builtins:
         pointers = np.array([array.ctypes.data for array in arrays], np.uint64)
         shape = blocks, 1, 1, threads, 1, 1
         check(
-            driver.cuLaunchKernel(self._kernels[name], *shape, 0, stream, pointers.ctypes.data, 0)
+            driver.cuLaunchKernel(
+                self._kernels[name].ptr, *shape, 0, stream, pointers.ctypes.data, 0
+            )
         )
 
     def _move(
