@@ -195,6 +195,17 @@ def test_the_caller_waits_once_a_stream_is_too_far_behind(simt, streams):
     assert_array_equal(x.to_host(), 600)
 
 
+def test_work_that_can_finish_makes_room_for_work_that_is_held(simt, streams):
+    stream, x = streams[0], settled(0 * ramp())
+    for _ in range(50):
+        simt.affine(x, 1, 1, stream=stream)
+    with hold(stream):
+        for _ in range(500):
+            simt.affine(x, 1, 1, stream=stream)
+        assert not stream.query()
+    assert_array_equal(x.to_host(), 550)
+
+
 def test_large_transfers_go_in_pieces(monkeypatch):
     from cuda_oxide_py.storage import transfer
 

@@ -205,7 +205,7 @@ cdef list lock_when_ready(Submission self, Timeline timeline):
             self.check_context(<Block>self.uses[index].block, timeline.context)
     while True:
         if timeline.issued - timeline.completed >= IN_FLIGHT and not self.closing:
-            timeline.wait(timeline.issued - IN_FLIGHT + SWEEP_EVERY, INFINITY)
+            timeline.wait(timeline.issued - IN_FLIGHT + 1, INFINITY)
         changes = blocks.party_changes
         if not self.alone:
             partners = gather_partners(self)
