@@ -3,6 +3,7 @@
 import argparse
 import importlib
 import json
+import statistics
 import sys
 import traceback
 from pathlib import Path
@@ -26,14 +27,17 @@ GROUPS = {
 }
 
 
-def measure(group: str) -> dict[str, float]:
+def measure(group: str, runs: int) -> dict[str, float]:
     module, function = GROUPS[group].split(".")
-    return getattr(importlib.import_module(f"{__package__}.{module}"), function)()
+    run = getattr(importlib.import_module(f"{__package__}.{module}"), function)
+    results = [run() for _ in range(runs)]
+    return {name: statistics.median(each[name] for each in results) for name in results[0]}
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("--only", nargs="+", choices=GROUPS, default=list(GROUPS))
+    parser.add_argument("--runs", type=int, default=3, help="each figure is their median")
     parser.add_argument("--save", type=Path, help="write the figures to this JSON file")
     options = parser.parse_args()
     if ox.backend() != "cuda":
@@ -42,7 +46,7 @@ def main() -> int:
     figures, device = {}, ox.current_context().device.name
     for group in options.only:
         try:
-            figures[group] = measure(group)
+            figures[group] = measure(group, options.runs)
         except Exception:
             traceback.print_exc()  # the other groups are still worth having
             continue

@@ -132,10 +132,10 @@ def wake_up() -> dict[str, float]:
 
 
 def many_tasks() -> dict[str, float]:
-    """1,000 tasks that await at once: how many finish, and how many threads that adds."""
+    """1,000 tasks that await at once: how many finish, and the most threads in the process."""
     launch = ox.RawKernel(SPIN, "spin").prepare(ox.LaunchConfig(1, N))
     arrays = [ox.zeros(N, np.float32) for _ in range(1000)]
-    before, threads = threading.active_count(), []
+    threads = []
 
     async def task(x: ox.Tensor) -> None:
         await launch.op((x, 2000 * CYCLES_PER_US))
@@ -146,4 +146,4 @@ def many_tasks() -> dict[str, float]:
             await asyncio.gather(*map(task, arrays))
 
     asyncio.run(main())
-    return {"tasks": len(arrays), "finished": len(threads), "threads added": max(threads) - before}
+    return {"tasks": len(arrays), "finished": len(threads), "threads": max(threads)}

@@ -57,8 +57,7 @@ def scale() -> dict[str, float]:
     live = [ox.empty(N, np.float32) for _ in range(100_000)]
     for each in live:
         kernel((1,), (N,), (x, y, each, N), stream=stream)
-    cases = {
-        "100,000 buffers": _in_turn(kernel, [((x, y, each, N), stream) for each in live]),
-        "driver beside 100,000 buffers": cases["driver, 1 stream"],
-    }
-    return times | microseconds(cases)
+    crowded = _in_turn(kernel, [((x, y, each, N), stream) for each in live])
+    later = microseconds({"ox": crowded, "driver": cases["driver, 1 stream"]})
+    # This case cannot take turns with the usual one, so the driver's time links the two.
+    return times | {"100,000 buffers": later["ox"] / later["driver"] * times["driver, 1 stream"]}
