@@ -8,6 +8,9 @@ import sys
 
 from .workshop import NOT_ABOUT_THE_RUNTIME, workshop
 
+# The sanitizer takes over the callbacks that check a simulated kernel's accesses.
+NEEDS_BOUNDS_CHECKS = "tests/test_trace.py::test_a_trace_can_still_be_read_after_a_fault"
+
 
 def _library(name):
     return subprocess.check_output(["cc", f"-print-file-name={name}"], text=True).strip()
@@ -22,7 +25,11 @@ def main():
             # Python leaves memory behind at exit. Reports go to files, which pytest cannot swallow.
             "ASAN_OPTIONS": f"detect_leaks=0:log_path={copy.root / 'report'}",
         }
-        arguments = ["--timeout=900", *(sys.argv[1:] or NOT_ABOUT_THE_RUNTIME)]
+        arguments = [
+            "--timeout=900",
+            f"--deselect={NEEDS_BOUNDS_CHECKS}",
+            *(sys.argv[1:] or NOT_ABOUT_THE_RUNTIME),
+        ]
         status = copy.pytest(arguments, environment).returncode
         reports = [path.read_text() for path in copy.root.glob("report.*")]
     errors = [report for report in reports if "ERROR" in report]
