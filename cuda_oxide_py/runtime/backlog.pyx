@@ -4,13 +4,16 @@ A finalizer can run on any thread, inside any lock, during anyone's graph captur
 appends to a list and rings; both are safe anywhere.
 
     trash   objects whose death may make the driver wait: they die on the sweeper's thread
-    chores  calls that must come before the next submission: whoever comes first makes them
+    chores  calls that must come before the next submission: whoever comes first makes them,
+            and the others wait for that. None waits for the GPU
 """
 
 cimport cython
 
 from ..backend.table cimport check_alive
+from . cimport lock
 
+import threading
 import warnings
 
 from ..errors import CaptureError, DeviceError
@@ -32,6 +35,8 @@ cdef struct Bell:
 trash = []
 chores = []
 cdef list postponed = [], leaked = []
+cdef object chore_turn = threading.Lock()
+cdef void* chore_thread = NULL
 cdef Bell work_bell = new_bell(), trash_bell = new_bell()
 
 
@@ -101,24 +106,48 @@ cpdef add_chore(chore):
 
 
 def run_chores(bint retry=False):
-    if retry:
-        chores.extend(postponed)
-        postponed.clear()
-    while chores:
-        chore = chores.pop()
-        finished = False
+    """Returns once every chore has been tried, here or by a thread that came first."""
+    global chore_thread
+    cdef Py_ssize_t index
+    cdef void* thread = lock.this_thread()
+    if not (chores or (retry and postponed)):
+        return
+    # A finalizer or a signal handler must not wait for the code that it has interrupted.
+    if chore_thread == thread or (lock.locked and lock.holder == thread):
+        return
+    with chore_turn:
+        chore_thread = thread
         try:
-            finished = chore()
-        except CaptureError:
-            pass
-        except DeviceError as error:
-            finished = True
-            leaked.append(chore)
-            check_alive()
-            warnings.warn(f"memory is leaked, as its last use is unknown: {error}", RuntimeWarning)
+            if retry:
+                chores.extend(postponed)
+                postponed.clear()
+            while chores:
+                index = len(chores) - 1
+                try:
+                    attempt(chores[index])
+                finally:
+                    # Its place stays taken until what it held has died, so others see it and wait.
+                    chores[index] = None
+                    del chores[index]
         finally:
-            if not finished:
-                postponed.append(chore)
+            chore_thread = NULL
+
+
+cdef int attempt(object chore) except -1:
+    cdef bint finished = False
+    try:
+        finished = chore()
+    except CaptureError:
+        pass
+    except DeviceError as error:
+        finished = True
+        leaked.append(chore)
+        check_alive()
+        warnings.warn(f"memory is leaked, as its last use is unknown: {error}", RuntimeWarning)
+    finally:
+        if not finished:
+            postponed.append(chore)
+    return 0
 
 
 def take_trash():
