@@ -179,6 +179,16 @@ def _raw_bytes(value: object) -> bytes | None:
     return None
 
 
+def goes_unconverted(parameter: Parameter, value: object) -> bool:
+    """For a value that the parameter took: whether any of its type would go as its own bytes."""
+    if not isinstance(value, np.generic) or type(value) is not value.dtype.type:
+        return False
+    if parameter.form == Form.UNKNOWN:
+        return value.dtype.names is None and dtypes.is_dtype(value.dtype)
+    needed = scalar_type(parameter)
+    return needed is not None and needed == value.dtype
+
+
 def _int128_bytes(parameter: Parameter, number: int) -> bytes:
     try:
         return number.to_bytes(16, "little", signed=parameter.kind == Kind.INT)

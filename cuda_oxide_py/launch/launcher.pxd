@@ -6,24 +6,6 @@ from ..runtime.submission cimport Submission
 from ..runtime.timeline cimport ContextCore
 from ..storage.view cimport View
 
-cdef extern from *:
-    """
-    /* Reads an int that fits 64 bits; of one digit, which is nearly any, without a call. */
-    static inline int small_int(PyObject* number, int64_t* value) {
-        int overflow = 0;
-        if (!PyLong_CheckExact(number)) return 0;
-    #if PY_VERSION_HEX >= 0x030C0000
-        if (PyUnstable_Long_IsCompact((PyLongObject*)number)) {
-            *value = PyUnstable_Long_CompactValue((PyLongObject*)number);
-            return 1;
-        }
-    #endif
-        *value = PyLong_AsLongLongAndOverflow(number, &overflow);
-        return !overflow;
-    }
-    """
-    bint small_int(PyObject* number, int64_t* value)
-
 cdef enum:
     MAX_VALUES = 8448  # 256 Tile arrays of 16 axes
     KEY_WORDS = 48 * 1024

@@ -14,6 +14,7 @@ from libc.string cimport memset
 from ..backend cimport table
 from ..backend.table cimport LaunchAttribute, LaunchConfig, driver
 from ..runtime.block cimport Extent
+from .scalars cimport as_count
 
 from ..backend.code import Geometry
 from ..errors import ArgumentError, BorrowError, ClosedError, LaunchError
@@ -136,13 +137,13 @@ cdef object geometry_of(Shape* shape):
     return Geometry(grid, block, shape.shared_mem, cluster, shape.cooperative)
 
 
-cdef inline bint read_plain_axes(int64_t* axes, object given) noexcept:
+cdef inline bint read_plain_axes(int64_t* axes, object given) except -1:
     cdef Py_ssize_t axis
-    if type(given) is not tuple or not 1 <= len(<tuple>given) <= 3:
-        return False
     axes[1] = axes[2] = 1
+    if type(given) is not tuple or not 1 <= len(<tuple>given) <= 3:
+        return as_count(<PyObject*>given, axes)
     for axis in range(len(<tuple>given)):
-        if not small_int(PyTuple_GET_ITEM(given, axis), &axes[axis]):
+        if not as_count(PyTuple_GET_ITEM(given, axis), &axes[axis]):
             return False
     return True
 
@@ -201,7 +202,7 @@ cdef class Launcher(FastCall):
         if not (
             read_plain_axes(shape.grid, grid)
             and read_plain_axes(shape.block, block)
-            and (shared_mem is None or small_int(<PyObject*>shared_mem, &shape.shared_mem))
+            and (shared_mem is None or as_count(<PyObject*>shared_mem, &shape.shared_mem))
             and shape.shared_mem >= 0
         ):
             read_any_shape(self._name, shape, grid, block, shared_mem)

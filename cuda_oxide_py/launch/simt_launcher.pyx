@@ -1,19 +1,18 @@
 """Packs a SIMT kernel's arguments by the signature that the compiler gave."""
 
 cimport cython
-from cpython.float cimport PyFloat_AS_DOUBLE
+from cpython.buffer cimport PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer
 from cpython.mem cimport PyMem_Calloc, PyMem_Free
+from cpython.object cimport Py_TYPE, PyTypeObject
 from cpython.ref cimport PyObject
 from cpython.tuple cimport PyTuple_GET_ITEM
-from libc.float cimport FLT_MAX
 from libc.stdint cimport INT64_MAX, int64_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from ..storage.bare cimport Seen, seen_before, view_of
 from ..storage.view cimport View
-from .launcher cimport (
-    MAX_VALUES, Argument, Code, Launcher, Packet, Shape, blame, is_view, naming, small_int
-)
+from .launcher cimport MAX_VALUES, Argument, Code, Launcher, Packet, Shape, blame, is_view, naming
+from .scalars cimport as_integer, as_real, narrow
 
 import numpy as np
 
@@ -38,9 +37,7 @@ cdef struct Slot:
     uint64_t size, align_mask
     bint write
     PyObject* accepted  # the element type that passed last time
-
-cdef object numpy_integer = np.integer, numpy_timedelta = np.timedelta64
-cdef object numpy_float32 = np.float32, numpy_float64 = np.float64
+    PyTypeObject* unconverted  # a NumPy scalar type that went as its own bytes; those never die
 
 
 @cython.final
@@ -63,6 +60,8 @@ cdef class Signature:
             slot.write = not parameter.const
             if slot.route == MAYBE_POINTER:
                 slot.size, slot.align_mask = 1, 0
+            elif slot.route == INTEGER and parameter.kind == Kind.BOOL:
+                slot.low, slot.high = 0, 1
             elif slot.route == INTEGER:
                 bounds = np.iinfo(arguments.scalar_type(parameter))
                 slot.low, slot.high = bounds.min, min(bounds.max, INT64_MAX)
@@ -76,7 +75,7 @@ cdef class Signature:
 
 cdef Route route_of(parameter) except *:
     if parameter.form == Form.VALUE:
-        if parameter.kind in (Kind.INT, Kind.UINT) and parameter.size <= 8:
+        if parameter.kind in (Kind.BOOL, Kind.CHAR, Kind.INT, Kind.UINT) and parameter.size <= 8:
             return INTEGER
         if parameter.kind == Kind.FLOAT and parameter.size in (4, 8):
             return FLOAT if parameter.size == 4 else DOUBLE
@@ -88,30 +87,27 @@ cdef Route route_of(parameter) except *:
 cdef inline bint pack_number(const Slot* slot, uint64_t* word, PyObject* value) except -1:
     """The usual numbers. False leaves the value to the full rules."""
     cdef double real
+    cdef int64_t integer
     if slot.route == INTEGER:
-        if not small_int(value, <int64_t*>word) and not numpy_int(<object>value, <int64_t*>word):
-            return False
-        return slot.low <= <int64_t>word[0] <= slot.high
+        return as_integer(value, <int64_t*>word) and slot.low <= <int64_t>word[0] <= slot.high
     if slot.route == OTHER:
         return False
-    if type(<object>value) is float:
-        real = PyFloat_AS_DOUBLE(<object>value)
-    elif type(<object>value) is numpy_float32 or type(<object>value) is numpy_float64:
-        real = <object>value
-    else:
-        return False
-    if slot.route == DOUBLE:
-        (<double*>word)[0] = real
-        return True
-    (<float*>word)[0] = <float>real
-    return -FLT_MAX <= real <= FLT_MAX
+    if not as_real(value, &real):
+        if not as_integer(value, &integer):
+            return False
+        real = integer
+    if slot.route == FLOAT:
+        return narrow(real, <float*>word)
+    (<double*>word)[0] = real
+    return True
 
 
-cdef bint numpy_int(object value, int64_t* integer) except -1:
-    if not isinstance(value, numpy_integer) or isinstance(value, numpy_timedelta):
-        return False
-    value = int(value)
-    return small_int(<PyObject*>value, integer)
+cdef int copy_scalar(uint64_t* word, object value) except -1:
+    cdef Py_buffer buffer
+    PyObject_GetBuffer(value, &buffer, PyBUF_SIMPLE)
+    memcpy(word, buffer.buf, buffer.len)
+    PyBuffer_Release(&buffer)
+    return 0
 
 
 cdef inline bint pack_usual_array(
@@ -219,11 +215,15 @@ cdef class SimtLauncher(Launcher):
         cdef Slot* slot = &self.signature.slots[index]
         cdef uint64_t* word = &packet.words[slot.word]
         cdef bytes data
+        if Py_TYPE(value) == slot.unconverted:
+            return copy_scalar(word, value)
         parameter = self.signature.parameters[index]
         try:
             if slot.route < POINTER or not pack_array(self.signature, index, word, value, packet):
                 data = arguments.value_bytes(parameter, value, packet)
                 memcpy(word, <char*>data, min(slot.nbytes, len(data)))
+                if arguments.goes_unconverted(parameter, value):
+                    slot.unconverted = Py_TYPE(value)
         except Exception as error:
             raise blame(error, arguments.place(self._name, index, parameter))
         return 0

@@ -5,10 +5,8 @@ compared with the last launch's before it is looked up.
 """
 
 cimport cython
-from cpython.float cimport PyFloat_AS_DOUBLE
 from cpython.ref cimport Py_XDECREF, Py_XINCREF, PyObject
 from cpython.tuple cimport PyTuple_GET_ITEM
-from libc.float cimport FLT_MAX
 from libc.stdint cimport INT32_MAX, INT32_MIN, int64_t, uint64_t
 from libc.string cimport memcmp, memcpy
 
@@ -16,8 +14,9 @@ from ..runtime.history cimport Region, overlap
 from ..storage.bare cimport view_of
 from ..storage.view cimport View
 from .launcher cimport (
-    Argument, Code, Launcher, Packet, Shape, blame, finish, is_view, naming, small_int, take_packet
+    Argument, Code, Launcher, Packet, Shape, blame, finish, is_view, naming, take_packet
 )
+from .scalars cimport as_integer, as_real, is_bool, narrow
 
 import dataclasses
 
@@ -33,6 +32,7 @@ cdef extern from *:
 
 cdef enum:
     MAX_LEAVES = 256
+    MAX_OUTLINE_DEPTH = 8
     KNOWN = 1 << 8
     ALIGNED = 1 << 9
     DISJOINT = 1 << 10
@@ -44,11 +44,13 @@ cdef enum Tag:
     INT_SCALAR
     FLOAT_SCALAR
     TYPED_SCALAR
+    BOOL_CONSTANT
     INT_CONSTANT
+    FLOAT_CONSTANT
     OTHER_CONSTANT
 
 cdef struct Rule:
-    bint constant, typed, wide, has_statics
+    bint constant, typed, int64, wide, has_statics
     bint guess_write  # a third party must hear the mode before the kernel can be specialised
 
 cdef struct Found:
@@ -65,6 +67,7 @@ cdef struct Call:  # how far the packing has come
     Found found[MAX_LEAVES]
 
 cdef tuple ONE = (1,)
+cdef uint64_t constant_serials = 0
 cdef set ELEMENTS = set()
 cdef dict SCALAR_TYPES = {
     BOOL_SCALAR: np.dtype(bool), INT_SCALAR: np.dtype(np.int32), FLOAT_SCALAR: np.dtype(np.float32)
@@ -92,16 +95,19 @@ cdef class Plan:
     cdef tuple leaves
     cdef Rule rules[MAX_LEAVES]
     cdef dict variants, constants
+    cdef dict constants_by_id  # of the objects that `constants` keeps alive
     cdef Variant last
 
     def __cinit__(self, layout):
         self.layout, self.leaves, self.variants, self.constants = layout, layout.leaves, {}, {}
+        self.constants_by_id = {}
         if len(self.leaves) > MAX_LEAVES:
             raise ArgumentError(f"a Tile kernel takes at most {MAX_LEAVES} arrays and scalars")
         for index, leaf in enumerate(self.leaves):
             typed = leaf.scalar is not None
             fixed = bool(leaf.static_axes or leaf.static_stride_axes)
-            self.rules[<int>index] = Rule(leaf.constant, typed, leaf.wide, fixed, False)
+            int64 = typed and leaf.scalar == np.int64
+            self.rules[<int>index] = Rule(leaf.constant, typed, int64, leaf.wide, fixed, False)
 
 
 cdef bint disjoint(View view) noexcept:
@@ -208,7 +214,7 @@ cdef class TileLauncher(Launcher):
     """The subclass's `_specialise(layout, specs)` gives a program and the code that loads it."""
 
     cdef Plan flat
-    cdef dict plans
+    cdef dict plans  # by layout, and by outline where plain tuples are the only nests
     cdef readonly object _source
 
     def __init__(self, source):
@@ -250,14 +256,32 @@ cdef inline Variant fit(TileLauncher self, Packet packet, tuple args, bint add_u
 
 cdef Variant fit_flattened(TileLauncher self, Packet packet, tuple args, bint add_uses):
     cdef Variant variant
+    cdef list items = []
+    shape = outline(args, items, MAX_OUTLINE_DEPTH)
+    plan = self.plans.get(shape)
+    if plan is not None:
+        packet.restart()
+        variant = fit_leaves(self, packet, plan, tuple(items), add_uses)
+        if variant is not None:
+            return variant
     layout, values = self._source.flatten(args)
     plan = self.plans.get(layout) or self.plans.setdefault(layout, Plan(layout))
+    if list(map(id, values)) == list(map(id, items)):
+        self.plans[shape] = plan
     for _ in range(3):
         packet.restart()
         variant = fit_leaves(self, packet, plan, values, add_uses)
         if variant is not None:
             return variant
     raise ArgumentError(f"{self._name}: its arguments keep changing their types or shapes")
+
+
+cdef tuple outline(tuple nest, list items, int depth):
+    """The nest with None for each of its items, which go into `items`."""
+    return tuple([
+        outline(item, items, depth - 1) if depth and type(item) is tuple else items.append(item)
+        for item in nest
+    ])
 
 
 cdef Variant fit_leaves(TileLauncher self, Packet packet, Plan plan, tuple values, bint add_uses):
@@ -271,6 +295,8 @@ cdef Variant fit_leaves(TileLauncher self, Packet packet, Plan plan, tuple value
     try:
         while call.leaf < len(values):
             if not take_usual(&call, &plan.rules[call.leaf], PyTuple_GET_ITEM(values, call.leaf)):
+                if type(values[call.leaf]) is tuple:
+                    return None
                 take_in_full(&call, plan, values[call.leaf], packet)
             call.leaf += 1
         for index in range(call.words - packet.words):
@@ -315,23 +341,37 @@ cdef inline void add_to_key(Call* call, uint64_t word) noexcept:
 
 
 cdef inline bint take_usual(Call* call, const Rule* rule, PyObject* value) except -1:
-    """One of our arrays, or a Python number that needs no thought."""
-    cdef int64_t integer
+    """One of our arrays, or a number that needs no thought."""
     if rule.constant:
-        if not small_int(value, &integer):
-            return False
-        add_to_key(call, INT_CONSTANT)
-        add_to_key(call, integer)
-        return True
+        return take_usual_constant(call, value)
     if is_view(value):
         return not rule.has_statics and take_array(call, rule, <View>value, -1, False)
-    if rule.typed:
+    return take_usual_scalar(call, rule, value)
+
+
+cdef inline bint take_usual_constant(Call* call, PyObject* value) except -1:
+    if as_integer(value, <int64_t*>&call.key[1]):
+        call.key[0] = BOOL_CONSTANT if is_bool(<object>value) else INT_CONSTANT
+    elif as_real(value, <double*>&call.key[1]):
+        call.key[0] = FLOAT_CONSTANT
+    else:
         return False
-    if small_int(value, &integer) and INT32_MIN <= integer <= INT32_MAX:
+    call.key += 2
+    return True
+
+
+cdef inline bint take_usual_scalar(Call* call, const Rule* rule, PyObject* value) except -1:
+    cdef int64_t integer
+    cdef double real
+    if as_integer(value, &integer):
+        if not (rule.int64 if rule.typed else INT32_MIN <= integer <= INT32_MAX):
+            return False
         call.words[0] = integer
-        add_to_key(call, INT_SCALAR)
-    elif type(<object>value) is float and -FLT_MAX <= PyFloat_AS_DOUBLE(<object>value) <= FLT_MAX:
-        (<float*>call.words)[0] = <float>PyFloat_AS_DOUBLE(<object>value)
+        add_to_key(
+            call,
+            TYPED_SCALAR if rule.typed else BOOL_SCALAR if is_bool(<object>value) else INT_SCALAR,
+        )
+    elif not rule.typed and as_real(value, &real) and narrow(real, <float*>call.words):
         add_to_key(call, FLOAT_SCALAR)
     else:
         return False
@@ -368,7 +408,7 @@ cdef int take_in_full(Call* call, Plan plan, object value, Packet packet) except
     leaf = plan.leaves[call.leaf]
     if rule.constant:
         add_to_key(call, OTHER_CONSTANT)
-        add_to_key(call, plan.constants.setdefault(constant_spec(value), len(plan.constants)))
+        add_to_key(call, plan.constants_by_id.get(<size_t><void*>value) or number_of(plan, value))
         return 0
     if type(value) is Argument:
         mode = -1 if (<Argument>value).mode is None else (<Argument>value).writes(False)
@@ -385,6 +425,18 @@ cdef int take_in_full(Call* call, Plan plan, object value, Packet packet) except
         for number in fixed + statics(leaf.static_stride_axes, view.strides):
             add_to_key(call, number or 0)
     return 0
+
+
+cdef uint64_t number_of(Plan plan, object value) except 0:
+    """What stands for a constant in the key. It is drawn first: hashing lets other threads run."""
+    global constant_serials
+    constant_serials += 1
+    cdef uint64_t drawn = constant_serials
+    spec = constant_spec(value)
+    cdef uint64_t number = plan.constants.setdefault(spec, drawn)
+    if number == drawn and spec.value is value:
+        plan.constants_by_id[<size_t><void*>value] = number
+    return number
 
 
 cdef Variant look_up(TileLauncher self, Plan plan, bytes key, tuple values, Call* call):
