@@ -41,10 +41,10 @@ from .runtime.stream import Event, Stream, synchronize
 from .storage.borrow import borrow, borrow_mut
 from .storage.brackets import capture, use
 from .storage.buffer import DeviceBox, DeviceBuffer
-from .storage.foreign import Span
 from .storage.pickling import _unpickle  # noqa: F401
 from .storage.pinned import PinnedHostBuffer
 from .storage.tensor import Tensor, asarray, empty, full, zeros
+from .storage.third_party import Span
 from .tools import graph_picture as _graph_picture
 from .tools.trace import Trace, trace
 

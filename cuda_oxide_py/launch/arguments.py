@@ -14,6 +14,7 @@ from ..runtime.scope import CUPY, current_scope
 from ..runtime.submission import Submission
 from ..storage import elements, foreign, unsafe
 from ..storage.elements import describe
+from ..storage.third_party import Mode
 from ..storage.view import View
 from .launcher import Argument
 
@@ -28,7 +29,7 @@ _LETTERS = {Kind.CHAR: "i", Kind.INT: "i", Kind.UINT: "u", Kind.FLOAT: "f", Kind
 
 
 def arg(
-    array: object, mode: foreign.Mode | None = None, strided: bool = False, cast: bool = False
+    array: object, mode: Mode | None = None, strided: bool = False, cast: bool = False
 ) -> Argument:
     """One array argument with its checks overridden.
 

@@ -17,12 +17,13 @@ from .launcher cimport (
     Argument, Code, Launcher, Packet, Shape, blame, finish, is_view, naming, take_packet
 )
 from .scalars cimport as_integer, as_real, is_bool, narrow
+from .tile_arrays cimport NEEDS_WIDE, array_spec, find_facts, refuse_narrow, statics
 
 import dataclasses
 
 import numpy as np
 
-from ..compiler.tile_specs import ArraySpec, ConstantSpec, ScalarSpec
+from ..compiler.tile_specs import ConstantSpec, ScalarSpec
 from ..errors import ArgumentError
 from ..storage import elements
 from ..storage.foreign import not_on_device
@@ -33,10 +34,6 @@ cdef extern from *:
 cdef enum:
     MAX_LEAVES = 256
     MAX_OUTLINE_DEPTH = 8
-    KNOWN = 1 << 8
-    ALIGNED = 1 << 9
-    DISJOINT = 1 << 10
-    NEEDS_WIDE = 1 << 11
 
 # The first word of a leaf in the key. An array's is the address of its dtype.
 cdef enum Tag:
@@ -68,7 +65,6 @@ cdef struct Call:  # how far the packing has come
 
 cdef tuple ONE = (1,)
 cdef uint64_t constant_serials = 0
-cdef set ELEMENTS = set()
 cdef dict SCALAR_TYPES = {
     BOOL_SCALAR: np.dtype(bool), INT_SCALAR: np.dtype(np.int32), FLOAT_SCALAR: np.dtype(np.float32)
 }
@@ -108,79 +104,6 @@ cdef class Plan:
             fixed = bool(leaf.static_axes or leaf.static_stride_axes)
             int64 = typed and leaf.scalar == np.int64
             self.rules[<int>index] = Rule(leaf.constant, typed, int64, leaf.wide, fixed, False)
-
-
-cdef bint disjoint(View view) noexcept:
-    """Whether no two indices share memory: each stride must clear all the smaller ones."""
-    cdef int axis, other
-    cdef int64_t reach
-    for axis in range(view.rank):
-        reach = view.itemsize
-        for other in range(view.rank):
-            if other != axis and view.steps[other] <= view.steps[axis]:
-                reach += view.steps[other] * (view.lengths[other] - 1)
-        if view.lengths[axis] > 1 and view.steps[axis] < reach:
-            return False
-    return True
-
-
-cdef int find_facts(View view) except -1:
-    """Refuse a layout that Tile cannot take; else note what compiled code may assume of it.
-
-    The first word has the rank and the flags. The second has 16 bits each for the axes with a
-    unit stride, an aligned stride, a divisible length and a length of one.
-    """
-    cdef uint64_t general = view.rank | KNOWN, axes = 0, odd = view.itemsize - 1
-    cdef int64_t step, length
-    cdef int axis
-    if view.element not in ELEMENTS:
-        ELEMENTS.add(elements.tensor_element(view.element))
-    for axis in range(view.rank):
-        step, length = view.steps[axis], view.lengths[axis]
-        if step < 0 or step & odd or view._address & odd:
-            raise ArgumentError(
-                f"got strides {view.strides} at address {view._address:#x}, but Tile needs "
-                f"multiples of the element's {view.itemsize} bytes, and no negative stride"
-            )
-        if max(length, step // view.itemsize) > INT32_MAX:
-            general |= NEEDS_WIDE
-        axes |= (
-            <uint64_t>(step == view.itemsize)
-            | <uint64_t>(step % 16 == 0) << 16
-            | <uint64_t>(length % 16 == 0) << 32
-            | <uint64_t>(length == 1) << 48
-        ) << axis
-    general |= ALIGNED * (view._address % 16 == 0) | DISJOINT * (view._contiguous or disjoint(view))
-    view.tile_facts[0], view.tile_facts[1] = general, axes
-    return 0
-
-
-cdef int refuse_narrow(View view) except -1:
-    raise ArgumentError(
-        f"got shape {view.shape}, which needs 64-bit indices; annotate the parameter with "
-        "ct.IndexedWithInt64"
-    )
-
-
-cdef tuple statics(tuple axes, tuple numbers):
-    rank = len(numbers)
-    return tuple([n if a in axes or a - rank in axes else None for a, n in enumerate(numbers)])
-
-
-cdef object array_spec(View view, leaf, tuple aliases):
-    cdef uint64_t general = view.tile_facts[0], axes = view.tile_facts[1]
-    unit, aligned, divisible = [
-        tuple([bool(axes >> <int>(shift + axis) & 1) for axis in range(view.rank)])
-        for shift in (0, 16, 32)
-    ]
-    # cuTile's own launcher compiles in every length of one.
-    fixed = leaf.static_axes + tuple([axis for axis, n in enumerate(view.shape) if n == 1])
-    strides = tuple([stride // view.itemsize for stride in view.strides])
-    return ArraySpec(
-        view.element, view.rank, bool(general & ALIGNED), bool(general & DISJOINT),
-        unit, aligned, divisible, statics(fixed, view.shape), aliases,
-        statics(leaf.static_stride_axes, strides) if leaf.static_stride_axes else (),
-    )
 
 
 cdef Tag write_scalar(object value, leaf, uint64_t* word) except <Tag>0:

@@ -25,7 +25,6 @@ class Block:
     nbytes: int
     serial: int
     ptr: int
-    end: int
     party: Party | None
     site: str | None
     abandoned: Callable[[Any], bool] | None

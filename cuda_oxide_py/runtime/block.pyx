@@ -52,10 +52,6 @@ cdef class Block:
     def ptr(self):
         return self.region.start
 
-    @property
-    def end(self):
-        return self.region.end
-
     cpdef int share(self) except -1:
         """The address is about to be known outside, so other names for it may appear."""
         cdef Py_ssize_t index

@@ -155,7 +155,7 @@ cdef bint prepare(Submission self) except -1:
         run_chores()
     cdef StreamCore stream = self.choose_stream()
     cdef Timeline timeline = stream._timeline
-    if not self.handover and (self.scope.untracked or self.scope.capture is not None):
+    if self.scope.untracked or self.scope.capture is not None:
         self.check_contexts()
     if self.may_untrack and self.scope.untracked:
         self.drop_uses()
@@ -199,10 +199,7 @@ cdef list lock_when_ready(Submission self, Timeline timeline):
     """Take the lock once there is room. Gives the foreign streams to be ordered with."""
     cdef uint64_t changes
     cdef list partners = None
-    cdef Py_ssize_t index
-    if not self.handover:
-        for index in range(self.count):
-            self.check_context(<Block>self.uses[index].block, timeline.context)
+    self.check_contexts()
     while True:
         if timeline.issued - timeline.completed >= IN_FLIGHT and not self.closing:
             timeline.wait(timeline.issued - IN_FLIGHT + 1, INFINITY)

@@ -88,6 +88,7 @@ cdef class Uses:
     cdef int restart(self) except -1
     cpdef int add(self, Extent extent, bint write) except -1
     cpdef int check_borrows(self) except -1
+    cpdef int check_contexts(self) except -1
     cdef int check_context(self, Block block, ContextCore context) except -1
     cpdef ContextCore likely_context(self)
     cpdef StreamCore choose_stream(self)

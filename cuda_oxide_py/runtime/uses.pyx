@@ -192,11 +192,14 @@ cdef class Uses:
                 check_claims(<Block>use.block, &use.region, use.write, borrow_of(use))
         return 0
 
-    def check_contexts(self):
+    cpdef int check_contexts(self) except -1:
         cdef Py_ssize_t index
+        if self.handover:
+            return 0
         cdef ContextCore context = self.choose_stream()._timeline.context
         for index in range(self.count):
             self.check_context(<Block>self.uses[index].block, context)
+        return 0
 
     cdef int check_context(self, Block block, ContextCore context) except -1:
         cdef ContextCore home = block.context

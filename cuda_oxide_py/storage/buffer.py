@@ -10,7 +10,7 @@ from ..errors import ArgumentError, CastError
 from ..runtime import pool
 from ..runtime.context import Context
 from ..runtime.stream import StreamLike
-from . import elements, foreign, pickling, transfer
+from . import elements, pickling, transfer, wrapping
 from .array import DeviceArray, Shape, allocate, restore
 from .elements import DTypeLike
 from .view import new_view, view_span, view_storage
@@ -114,7 +114,7 @@ class DeviceBox(DeviceBuffer):
         if not callable(release):
             raise ArgumentError(f"release must be callable; got {elements.describe(release)}")
         start, end = view_span(ptr, element, _length(n), None)
-        found = foreign.locate(start, end)
+        found = wrapping.locate(start, end)
         storage = pool.adopt(context or found, start, end - start, partial(release, ptr))
         return view_storage(cls, storage, start, element, n)
 

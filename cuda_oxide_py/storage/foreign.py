@@ -1,157 +1,25 @@
-"""Other libraries' memory as views: by DLPack, the CUDA Array Interface or `__cuda_oxide_use__`."""
+"""Importing any device array by the protocol that it offers, ordered with its producer."""
 
-import contextlib
-import operator
 import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import partial
-from typing import Any, Literal, Protocol
+from typing import Any
 
 import numpy as np
 
-from ..backend.interface import LEGACY_STREAM, Location
-from ..backend.select import active
-from ..backend.with_block import with_block
+from ..backend.interface import LEGACY_STREAM
 from ..errors import ArgumentError, OxideError
 from ..runtime.backlog import OnDrop
-from ..runtime.block import foreign_block
-from ..runtime.context import Context, current_context
 from ..runtime.party import hand_over
 from ..runtime.pool import Storage, foreign_storage
-from ..runtime.scope import CUPY, Library, current_scope, from_handle, primary_context
-from ..runtime.stream import Stream
+from ..runtime.scope import CUPY, current_scope, from_handle
 from ..runtime.submission import Submission
-from ..runtime.timeline import Inside
 from . import dlpack, elements, libraries
+from .array_interface import producer_stream, read_interface
 from .bare import library_view, view_of
 from .dlpack import Described
+from .third_party import from_third_party
 from .view import View, view_span, view_storage
-
-Mode = Literal["read", "write"]
-
-
-@dataclass(frozen=True)
-class Span:
-    """Device memory that `__cuda_oxide_use__` yields. Strides are in bytes; None is C order."""
-
-    ptr: int
-    shape: int | Sequence[int]
-    dtype: elements.DTypeLike
-    strides: Sequence[int] | None = None
-
-
-class ThirdParty(Protocol):
-    """An allocation that orders itself, given the stream and the mode of each use."""
-
-    def __cuda_oxide_use__(
-        self, stream: Stream, mode: Mode
-    ) -> contextlib.AbstractContextManager[Span]: ...
-
-
-def _allocation_at(address: int) -> Location:
-    with Inside(current_context()._primary):
-        found = active().locate(address) if address > 0 else None
-    if found is None:
-        raise ArgumentError(f"{address:#x} is not in any allocation that a device can reach")
-    return found
-
-
-def locate(start: int, end: int) -> Context:
-    """The context that foreign bytes belong to. They must all be in one device allocation."""
-    if start == end:
-        return current_context()._primary
-    found = _allocation_at(start)
-    libraries.check_inside(start, end, found.start, found.end)
-    return primary_context(found.device)
-
-
-def described(
-    address: Any, shape: Any, dtype: elements.DTypeLike, strides: Any, readonly: bool = False
-) -> Described:
-    """A layout as a caller spells it, with the type of each part checked."""
-    if not hasattr(address, "__index__"):
-        raise ArgumentError(f"an address is an integer; got {elements.describe(address)}")
-    return Described(
-        operator.index(address),
-        elements.device_copy(dtype),
-        elements.integers(shape, "a shape"),
-        None if strides is None else elements.integers(strides, "strides"),
-        readonly,
-    )
-
-
-def wrap(array: Described, owner: object, library: Library | None = None, **extras: Any) -> View:
-    """A view of foreign memory, which `owner` keeps alive."""
-    start, end = view_span(array.address, array.dtype, array.shape, array.strides)
-    block = foreign_block(locate(start, end), start, end - start, library)
-    return view_storage(View, foreign_storage(block, owner), *array, **extras)
-
-
-def _read_span(span: object) -> Described:
-    if not isinstance(span, Span):
-        raise ArgumentError(f"__cuda_oxide_use__ must yield an ox.Span; got {type(span).__name__}")
-    return described(span.ptr, span.shape, span.dtype, span.strides)
-
-
-@with_block
-def _revisit(guest: ThirdParty, array: Described, stream: Stream, write: bool) -> Iterator[None]:
-    with guest.__cuda_oxide_use__(stream, "write" if write else "read") as span:
-        if _read_span(span) != array:
-            raise ArgumentError(f"a {type(guest).__name__} has moved since it was imported")
-        yield
-
-
-def _from_third_party(guest: ThirdParty, write: bool, submission: Submission, once: bool) -> View:
-    if once and submission.scope.open_capture is None:
-        stream = submission.choose_stream()
-        manager = guest.__cuda_oxide_use__(stream, "write" if write else "read")
-        return wrap(_read_span(submission.enter(manager)), guest)
-    # This visit only learns the span. Each submission, or each replay, makes its own.
-    with guest.__cuda_oxide_use__(submission.likely_context()._side_stream, "read") as span:
-        array = _read_span(span)
-    return wrap(array, guest, guest=partial(_revisit, guest, array))
-
-
-def _interface_element(typestr: object, fields: Any) -> np.dtype[Any]:
-    if not isinstance(typestr, str):
-        raise ValueError(f"typestr must be a string; got {typestr!r}")
-    dtype = np.dtype(typestr)
-    if dtype.type is not np.void:
-        return dtype
-    if not any(field[0] for field in fields or ()):
-        raise ValueError(f"{dtype} does not say what its elements are; use DLPack")
-    record: np.dtype[Any] = np.lib.format.descr_to_dtype(fields)
-    if record.itemsize != dtype.itemsize:
-        raise ValueError(f"typestr says {dtype.itemsize} bytes, and descr {record.itemsize}")
-    return record
-
-
-def _interface_stream(interface: Any) -> int | None:
-    stream = interface.get("stream")
-    if stream is not None and not 0 < operator.index(stream) < 1 << 64:
-        raise ValueError(f"stream {stream} is not allowed")
-    return None if stream is None else operator.index(stream)
-
-
-def _read_interface(interface: Any) -> tuple[Described, int | None]:
-    try:
-        if interface.get("mask") is not None:
-            raise ValueError("masks are not supported")
-        address, readonly = interface["data"]
-        dtype = _interface_element(interface["typestr"], interface.get("descr"))
-        layout = tuple(interface["shape"]), dtype, interface.get("strides")
-        return described(address or 0, *layout, bool(readonly)), _interface_stream(interface)
-    except (
-        AttributeError,
-        LookupError,
-        OverflowError,
-        SyntaxError,
-        TypeError,
-        ValueError,
-    ) as error:
-        cause = f"it has no {error}" if isinstance(error, KeyError) else error
-        raise ArgumentError(f"bad __cuda_array_interface__: {cause}") from None
+from .wrapping import allocation_at, locate, wrap
 
 
 def _add_producer(view: View, handle: int | None) -> View:
@@ -161,16 +29,8 @@ def _add_producer(view: View, handle: int | None) -> View:
 
 
 def _from_interface(array: Any, interface: object) -> View:
-    layout, stream = _read_interface(interface)
+    layout, stream = read_interface(interface)
     return _add_producer(wrap(layout, array), stream)
-
-
-def _producer_stream(array: Any) -> int | None:
-    """DLPack never names it, but the array interface does, for the types that it can describe."""
-    try:
-        return _interface_stream(array.__cuda_array_interface__)
-    except Exception:  # each library refuses a type with an error of its own
-        return None
 
 
 def _from_dlpack(array: Any, submission: Submission) -> View:
@@ -192,7 +52,7 @@ def _from_dlpack(array: Any, submission: Submission) -> View:
     except BaseException:
         release()
         raise
-    producer = _producer_stream(array)
+    producer = producer_stream(array)
     # The capsule keeps the memory alive, but only the array keeps its stream alive.
     owner = OnDrop(release) if producer is None else (OnDrop(release), array)
     view = wrap(layout, owner, library, autograd=tensor)
@@ -204,7 +64,7 @@ def _from_dlpack(array: Any, submission: Submission) -> View:
 
 def _from_memory_pointer(pointer: Any) -> View:
     bounds = libraries.allocation_bounds(pointer.mem)
-    first, last = bounds or (_allocation_at(pointer.ptr)[1:] if pointer.ptr else (0, 0))
+    first, last = bounds or (allocation_at(pointer.ptr)[1:] if pointer.ptr else (0, 0))
     if not first <= pointer.ptr <= last:
         raise ArgumentError(
             f"the pointer is at byte {pointer.ptr - first}, outside its allocation of "
@@ -221,7 +81,7 @@ def is_memory_pointer(value: object) -> bool:
 def import_for(array: Any, write: bool, submission: Submission, once: bool = True) -> View | None:
     """A view of a foreign device array, for one submission if `once`; None if it is not one."""
     if hasattr(array, "__cuda_oxide_use__"):
-        return _from_third_party(array, write, submission, once)
+        return from_third_party(array, write, submission, once)
     if is_memory_pointer(array):
         return _from_memory_pointer(array)
     if hasattr(array, "__dlpack__"):

@@ -17,7 +17,7 @@ from . import elements, pickling, transfer
 from .array import Array, Shape
 from .bare import view_of
 from .elements import DTypeLike
-from .foreign import Mode
+from .third_party import Mode
 from .transfer import HostArray
 from .view import View, new_view
 

@@ -7,7 +7,7 @@ from typing import Any
 from ..backend.with_block import with_block
 from ..errors import ArgumentError
 from ..runtime import scope
-from . import elements, foreign
+from . import elements, wrapping
 from .array import Shape
 from .tensor import public
 
@@ -61,7 +61,7 @@ def from_raw_parts(
     complete. You owe: with no owner, the memory outlasts them; work that the runtime did not
     submit is ordered by you; and bool holds only 0 or 1.
     """
-    return public(foreign.wrap(foreign.described(ptr, shape, dtype, strides, readonly), owner))
+    return public(wrapping.wrap(wrapping.described(ptr, shape, dtype, strides, readonly), owner))
 
 
 @with_block
