@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from stress.leaks import held_bytes
 
 import cuda_oxide_py as ox
 from cuda_oxide_py.backend import select
@@ -68,22 +69,16 @@ def no_loading_under_a_hold():
         yield
 
 
-def _held_bytes():
-    ox.reclaim.drain()
-    stats = ox.memory_stats()
-    return stats.live_bytes + stats.pending_bytes + stats.pinned_bytes
-
-
 @pytest.fixture(autouse=True)
 def no_leaks(request):
     """Every test starts with nothing in flight, and must leave no memory behind."""
-    before = _held_bytes()
+    before = held_bytes()
     failures = request.session.testsfailed
     yield
     request.node.funcargs.clear()
-    if _held_bytes() > before and request.session.testsfailed == failures:
+    if held_bytes() > before and request.session.testsfailed == failures:
         gc.collect()
-        assert _held_bytes() <= before, ox.memory_report()
+        assert held_bytes() <= before, ox.memory_report()
 
 
 @pytest.fixture(scope="session", params=["simt", "tile"])

@@ -8,16 +8,21 @@ from pathlib import Path
 ROOT = Path(__file__).parents[1]
 
 
-def python(*arguments, cwd=None, status=0, **environment):
-    """What it printed on both streams. Fails the test unless it exits with `status`."""
-    result = subprocess.run(
+def finished(*arguments, cwd=None, stderr=subprocess.PIPE, **environment):
+    """The ended process, whatever its status."""
+    return subprocess.run(
         [sys.executable, *map(str, arguments)],
         cwd=cwd,
         env=os.environ | environment,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
+        stderr=stderr,
         text=True,
     )
+
+
+def python(*arguments, status=0, **options):
+    """What it printed on both streams. Fails the test unless it exits with `status`."""
+    result = finished(*arguments, stderr=subprocess.STDOUT, **options)
     assert result.returncode == status, result.stdout
     return result.stdout

@@ -26,7 +26,7 @@ pytest.importorskip("cupy")
 
 from stress import mixing
 from stress.errands import ERRANDS, START, Desk, mixed
-from stress.program import held_bytes
+from stress.leaks import held_bytes
 
 pytestmark = pytest.mark.sim
 

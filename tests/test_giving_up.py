@@ -5,13 +5,12 @@ import concurrent.futures
 import contextlib
 import contextvars
 import gc
-import subprocess
-import sys
 import warnings
 
 import pytest
 from kernels import N, ramp, settled
 from numpy.testing import assert_array_equal
+from programs import finished
 
 import cuda_oxide_py as ox
 from cuda_oxide_py.testing import hold
@@ -369,17 +368,11 @@ forgotten = ox.defer(x.fill, 3).map(print).submit(stream)
 """
 
 
-def run(program):
-    return subprocess.run(
-        [sys.executable, "-c", program], capture_output=True, text=True, timeout=100
-    )
-
-
 def test_a_device_fault_fails_every_pending_wait():
-    result = run(FAULT)
+    result = finished("-c", FAULT)
     assert result.stdout.split() == ["DeviceError"] * 8, result.stderr
 
 
 def test_awaiting_works_in_an_exit_handler_and_exit_is_silent():
-    result = run(EXIT)
+    result = finished("-c", EXIT)
     assert (result.returncode, result.stdout, result.stderr) == (0, "woken\nwoken\n", "")

@@ -1,11 +1,9 @@
 """Device faults, no memory, Ctrl-C, fork and exit, in processes that can afford them."""
 
 import functools
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
+from programs import ROOT, finished
 
 pytest.importorskip("cupy")
 
@@ -16,10 +14,7 @@ FATAL = "illegal_address", "device_assert"
 
 @functools.cache
 def run(*mishaps):
-    command = [sys.executable, "-m", "tests.stress.mishaps", *mishaps]
-    return subprocess.run(
-        command, cwd=Path(__file__).parents[1], capture_output=True, text=True, timeout=100
-    )
+    return finished("-m", "tests.stress.mishaps", *mishaps, cwd=ROOT)
 
 
 @pytest.mark.parametrize("mishap", FATAL)

@@ -5,7 +5,6 @@ import io
 import os
 import shutil
 import subprocess
-import sys
 import uuid
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
@@ -14,6 +13,7 @@ import numpy as np
 import pytest
 from kernels import settled
 from numpy.testing import assert_array_equal
+from programs import python
 
 import cuda_oxide_py as ox
 from cuda_oxide_py.backend import select
@@ -337,8 +337,7 @@ assert y.to_host() == 7
 """
 
     def run(_=None):
-        settings = os.environ | {"CUDA_OXIDE_CACHE_DIR": str(tmp_path)}
-        subprocess.run([sys.executable, "-c", script], env=settings, check=True)
+        python("-c", script, CUDA_OXIDE_CACHE_DIR=str(tmp_path))
 
     with ThreadPoolExecutor(2) as threads:
         list(threads.map(run, range(2)))

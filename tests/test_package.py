@@ -1,12 +1,10 @@
 """The package as a whole: its layers, its import, and its choice of backend."""
 
-import os
 import re
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
+from programs import finished
 
 import cuda_oxide_py as ox
 from cuda_oxide_py.backend import select
@@ -47,9 +45,7 @@ def test_one_module_reads_the_private_parts_of_cutile():
 
 
 def run(code, **variables):
-    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path), **variables}
-    command = [sys.executable, "-c", f"import cuda_oxide_py as ox\n{code}"]
-    return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=100)
+    return finished("-c", f"import cuda_oxide_py as ox\n{code}", **variables)
 
 
 def test_importing_and_defining_kernels_start_nothing():

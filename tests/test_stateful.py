@@ -13,7 +13,8 @@ from cuda_oxide_py.backend.select import active
 
 pytest.importorskip("cupy")
 
-from stress.program import ACTIONS, Program, World, held_bytes
+from stress.leaks import held_bytes
+from stress.program import ACTIONS, Program, World
 from stress.soak import soak
 
 SEEDS = st.integers(0, 2**32)

@@ -4,14 +4,13 @@ import dataclasses
 import enum
 import runpy
 import struct
-import subprocess
-import sys
 from typing import Annotated
 
 import cuda.tile as ct
 import numpy as np
 import pytest
 from cuda.tile import _compile
+from programs import python
 from tile_support import specialise
 
 from cuda_oxide_py import dtypes
@@ -73,7 +72,7 @@ ANNOTATED_ARGS = (np.zeros((3, 16), "f4"), np.zeros(16, "f4"), 1, 16, True, np.f
 
 def test_specs_and_the_interpreter_import_without_cutile():
     code = "import sys, cuda_oxide_py.backend.sim.tile; sys.exit('cuda.tile' in sys.modules)"
-    subprocess.run([sys.executable, "-c", code], check=True)
+    python("-c", code)
 
 
 def test_constants_differ_by_type_and_nan_equals_itself():

@@ -2,7 +2,6 @@
 
 import dataclasses
 import os
-import subprocess
 import sys
 from pathlib import Path
 
@@ -11,6 +10,7 @@ import numpy as np
 import pytest
 from kernels import TILE, N, ramp, settled, tile_add, tile_affine, tile_copy
 from numpy.testing import assert_array_equal
+from programs import finished
 
 import cuda_oxide_py as ox
 from cuda_oxide_py.compiler.tile import TileProgram
@@ -237,8 +237,7 @@ def ship(folder, arch):
     )
     path = os.pathsep.join([str(Path(__file__).parent), *filter(None, sys.path)])
     settings = {"PYTHONPATH": path, "CUDA_VISIBLE_DEVICES": "", "CUDA_OXIDE_BACKEND": "cuda"}
-    command = [sys.executable, "-c", script, arch, folder]
-    done = subprocess.run(command, env=os.environ | settings, capture_output=True, text=True)
+    done = finished("-c", script, arch, folder, **settings)
     if "the Tile compiler is missing" in done.stderr:
         pytest.skip("needs the Tile compiler")
     assert done.returncode == 0, done.stderr

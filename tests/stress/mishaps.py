@@ -22,7 +22,8 @@ from cuda_oxide_py.testing import hold
 
 from . import mixing
 from .errands import ERRANDS, START, Desk, mixed
-from .program import assert_same, held_bytes, raising
+from .leaks import held_bytes
+from .program import assert_same, raising
 
 FATAL = """
 extern "C" __global__ void fatal(int* target, int holds) {

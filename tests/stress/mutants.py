@@ -148,6 +148,12 @@ MUTANTS = [
         "hand_over(block, keeper, stream, closing=True, alone=True)",
         "pass",
     ),
+    Mutant(
+        "a death on another thread is not waited for",
+        "runtime/backlog.pyx",
+        "if chore_thread == thread or",
+        "if chore_thread != NULL or",
+    ),
     Mutant("an import's export dies unmarked", PARTY, "block.origin != Origin.FOREIGN and ", ""),
     Mutant(
         "a lent storage's death is not ordered", POOL, "if self.member is not None:", "if False:"

@@ -81,12 +81,6 @@ def raising(error):
     raise AssertionError(f"{error.__name__} was not raised")
 
 
-def held_bytes():
-    ox.reclaim.drain()
-    stats = ox.memory_stats()
-    return stats.live_bytes + stats.pending_bytes + stats.pinned_bytes
-
-
 class Program:
     """Not for two threads at once, but any thread may take the next step."""
 

@@ -22,7 +22,8 @@ import numpy as np
 import cuda_oxide_py as ox
 
 from . import mixing
-from .program import ACTIONS, Program, World, assert_same, held_bytes
+from .leaks import held_bytes
+from .program import ACTIONS, Program, World, assert_same
 
 THREADS, STREAMS, SHARED_PROGRAMS = 8, 16, 2
 HANG_SECONDS = 60
