@@ -1,7 +1,9 @@
 """Single rules of order and lifetime that random programs reach too seldom."""
 
 import contextlib
+import threading
 import weakref
+from types import SimpleNamespace
 
 import pytest
 from kernels import N, ramp, settled
@@ -9,7 +11,7 @@ from numpy.testing import assert_array_equal
 
 import cuda_oxide_py as ox
 from cuda_oxide_py.backend.select import active
-from cuda_oxide_py.runtime import reclaim
+from cuda_oxide_py.runtime import pool, reclaim
 from cuda_oxide_py.runtime.submission import Submission
 from cuda_oxide_py.testing import hold
 
@@ -156,6 +158,30 @@ def test_an_export_that_leaves_twice_takes_no_other_with_it():
     assert block.party.members == {"second", "third"}
     block.leave("second")
     assert block.leave("third", block.party.joins) and block.party is None
+
+
+def test_ctrl_c_in_one_release_loses_none_of_the_other_finished_blocks(simt, streams):
+    """The simulator poisons a released block in Python, where a signal can land."""
+    interrupts = [KeyboardInterrupt]
+
+    def scrub(address, nbytes):
+        if interrupts and threading.current_thread() is threading.main_thread():
+            raise interrupts.pop()
+
+    arrays, total = [settled(ramp()) for _ in range(3)], ox.Device(0).total_memory
+    ox.reclaim.drain()
+    pool.configure(SimpleNamespace(granule=active().granule, scrub=scrub), total)
+    try:
+        with hold(streams[0]):
+            while arrays:
+                simt.affine(arrays.pop(), 2, 0, stream=streams[0])
+            assert ox.memory_stats().pending_bytes == 3 * 4 * N
+        with contextlib.suppress(KeyboardInterrupt):
+            ox.reclaim.drain()
+    finally:
+        pool.configure(active(), total)
+    ox.reclaim.drain()
+    assert ox.memory_stats().pending_bytes == 0
 
 
 def test_a_dlpack_producer_needs_only_the_one_method():

@@ -252,10 +252,9 @@ cdef list take_finished(list blocks):
 cdef int release_finished() except -1:
     cdef Block block
     cdef list owners = []
-    settle()
     if parked:
-        for block in take_finished(parked):
-            release(block)
+        dropped.extend(take_finished(parked))  # so that Ctrl-C in one release loses no others
+    settle()
     if held:
         # Every owner is detached before any dies: a death can run code that uses a block again.
         for block in take_finished(held):
