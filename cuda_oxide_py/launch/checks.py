@@ -95,6 +95,19 @@ def check_device(geometry: Geometry, kernel: KernelLimits, device: DevicePropert
         raise LaunchError(f"{device.name} has no cooperative launches")
 
 
+def check_fit(
+    geometry: Geometry,
+    contract: LaunchContract | None,
+    kernel: KernelLimits,
+    device: DeviceProperties,
+) -> None:
+    """What both kinds of kernel check, in the order of their errors."""
+    if contract is not None:
+        check_contract(geometry, contract)
+        check_capability(contract.min_capability, device)
+    check_device(geometry, kernel, device)
+
+
 def check_shared(dynamic: int, kernel: KernelLimits, device: DeviceProperties) -> None:
     if (total := dynamic + kernel.static_shared) > device.max_shared_mem:
         raise LaunchError(

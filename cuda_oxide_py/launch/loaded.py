@@ -77,10 +77,7 @@ class LoadedKernel(Entry):
         geometry = geometry._replace(cluster=geometry.cluster or limits.required_cluster)
         try:
             checks.check_shape(geometry)
-            if contract is not None:
-                checks.check_contract(geometry, contract)
-                checks.check_capability(contract.min_capability, device)
-            checks.check_device(geometry, limits, device)
+            checks.check_fit(geometry, contract, limits, device)
             checks.check_cluster(geometry, limits, device)
             self.allow_shared(
                 max(geometry.shared_mem, *((contract and contract.shared_range) or (0,)))

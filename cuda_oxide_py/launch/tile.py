@@ -145,10 +145,7 @@ class TileKernel(TileLauncher):
                     "the Tile compiler chooses the threads, shared memory and clusters, so a "
                     f"config has only a grid; got {config}"
                 )
-            if contract is not None:
-                checks.check_contract(geometry, contract)
-                checks.check_capability(contract.min_capability, device)
-            checks.check_device(geometry, checks.KernelLimits(1), device)
+            checks.check_fit(geometry, contract, checks.KernelLimits(1), device)
         except LaunchError as error:
             raise LaunchError(f"{self._name}: {error}") from None
         return Launch(self, config, geometry, contract, read, write)

@@ -197,6 +197,19 @@ def allocate(cls: type[A], shape: Shape, dtype: np.dtype[Any], stream: StreamLik
     return array
 
 
+def filled(
+    cls: type[A], shape: Shape, dtype: np.dtype[Any], pattern: bytes, stream: StreamLike
+) -> A:
+    array = new_view(cls, shape, dtype, stream)
+    transfer.fill(array, pattern, stream)
+    return array
+
+
+def unpickled(data: bytes, like: View) -> HostArray:
+    """Pickled bytes as the host array that `like` can be copied from."""
+    return np.frombuffer(data, like.dtype.base).reshape(transfer.plain(like).shape)
+
+
 def restore(cls: type[A], data: bytes, shape: Shape, dtype: np.dtype[Any]) -> A:
     array = new_view(cls, shape, dtype, None)
-    return array.copy_from(np.frombuffer(data, dtype.base).reshape(transfer.plain(array).shape))
+    return array.copy_from(unpickled(data, array))

@@ -11,7 +11,7 @@ from ..runtime import pool
 from ..runtime.context import Context
 from ..runtime.stream import StreamLike
 from . import elements, pickling, transfer, wrapping
-from .array import DeviceArray, Shape, allocate, restore
+from .array import DeviceArray, Shape, allocate, filled, restore
 from .elements import DTypeLike
 from .view import new_view, view_span, view_storage
 
@@ -39,9 +39,7 @@ class DeviceBuffer(DeviceArray):
     @staticmethod
     def zeros(n: int, dtype: DTypeLike, *, stream: StreamLike = None) -> "DeviceBuffer":
         """`n` elements of zero bytes."""
-        buffer = new_view(DeviceBuffer, _length(n), elements.device_copy(dtype), stream)
-        transfer.fill(buffer, bytes(1), stream)
-        return buffer
+        return filled(DeviceBuffer, _length(n), elements.device_copy(dtype), bytes(1), stream)
 
     @staticmethod
     def from_host(array: object, *, stream: StreamLike = None) -> "DeviceBuffer":

@@ -14,7 +14,7 @@ from ..runtime.stream import StreamLike, wait_for
 from ..runtime.submission import Submission
 from ..runtime.timeline import Mark
 from . import elements, pickling, transfer
-from .array import Array, Shape
+from .array import Array, Shape, unpickled
 from .bare import view_of
 from .elements import DTypeLike
 from .third_party import Mode
@@ -160,7 +160,7 @@ class HostAccess:
 
 def _restore(data: bytes, shape: Shape, dtype: np.dtype[Any]) -> PinnedHostBuffer:
     buffer = PinnedHostBuffer(shape, dtype)
-    return buffer.copy_from(np.frombuffer(data, dtype.base).reshape(transfer.plain(buffer).shape))
+    return buffer.copy_from(unpickled(data, buffer))
 
 
 pickling.restorers["pinned"] = _restore

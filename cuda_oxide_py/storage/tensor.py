@@ -11,7 +11,7 @@ from ..errors import ArgumentError, CastError
 from ..runtime.block import Origin
 from ..runtime.stream import StreamLike
 from . import elements, foreign, pickling, transfer
-from .array import DeviceArray, Shape, allocate, restore
+from .array import DeviceArray, Shape, allocate, filled, restore
 from .buffer import DeviceBuffer
 from .elements import DTypeLike
 from .view import View, new_view
@@ -93,15 +93,9 @@ def empty(shape: Shape, dtype: DTypeLike = float, *, stream: StreamLike = None) 
     return new_view(Tensor, shape, element, stream)
 
 
-def _filled(shape: Shape, dtype: np.dtype[Any], pattern: bytes, stream: StreamLike) -> Tensor:
-    tensor = new_view(Tensor, shape, dtype, stream)
-    transfer.fill(tensor, pattern, stream)
-    return tensor
-
-
 def zeros(shape: Shape, dtype: DTypeLike = float, *, stream: StreamLike = None) -> Tensor:
     """A tensor of zero bytes."""
-    return _filled(shape, elements.tensor_element(dtype), bytes(1), stream)
+    return filled(Tensor, shape, elements.tensor_element(dtype), bytes(1), stream)
 
 
 def full(
@@ -109,7 +103,7 @@ def full(
 ) -> Tensor:
     """A tensor with `value` in every element. With no `dtype`, NumPy's for that value."""
     element = elements.tensor_element(transfer.to_numpy(value).dtype if dtype is None else dtype)
-    return _filled(shape, element, elements.element_bytes(value, element), stream)
+    return filled(Tensor, shape, element, elements.element_bytes(value, element), stream)
 
 
 def asarray(array: object, dtype: DTypeLike = None, *, stream: StreamLike = None) -> Tensor:
