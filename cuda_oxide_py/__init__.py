@@ -35,8 +35,8 @@ from .ops.future import DeviceFuture
 from .ops.graph import Graph, GraphNode
 from .ops.op import DeviceOp, defer, value, zip
 from .runtime.context import Context, Device, current_context
-from .runtime.pool import Storage
 from .runtime.report import MemoryReport, MemoryStats, memory_report, memory_stats
+from .runtime.storage import Storage
 from .runtime.stream import Event, Stream, synchronize
 from .storage.borrow import borrow, borrow_mut
 from .storage.brackets import capture, use

@@ -20,7 +20,7 @@ from ..errors import ArgumentError, CompileError
 from ..runtime import reclaim
 from ..runtime.block import foreign_block
 from ..runtime.context import Context, current_context
-from ..runtime.pool import foreign_storage
+from ..runtime.storage import foreign_storage
 from ..runtime.timeline import Inside, busy_marks
 from ..storage import elements, pickling
 from ..storage.buffer import DeviceBuffer

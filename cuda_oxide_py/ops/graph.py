@@ -14,7 +14,7 @@ from typing import Any
 from ..backend.select import active
 from ..backend.with_block import with_block
 from ..errors import CaptureError, ClosedError
-from ..runtime import pool, scope
+from ..runtime import scope, storage
 from ..runtime.backlog import OnDrop
 from ..runtime.block import Block, Origin
 from ..runtime.callsite import call_site
@@ -128,7 +128,7 @@ class Capture:
 
     def allocate(self, nbytes: int) -> Any:
         """CuPy's allocator. Nothing is reused, since parallel branches could then share a block."""
-        return pool.allocate(nbytes, self._context, None, Origin.DEVICE).memptr
+        return storage.allocate(nbytes, self._context, None, Origin.DEVICE).memptr
 
     def add(self, submission: Submission) -> None:
         with self._lock:

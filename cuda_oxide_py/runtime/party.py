@@ -17,7 +17,7 @@ from .scope import Library, capturing, current_scope, reachable
 from .submission import Submission
 
 if TYPE_CHECKING:
-    from .pool import Storage
+    from .storage import Storage
     from .stream import Stream
 
 

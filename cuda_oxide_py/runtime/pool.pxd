@@ -4,18 +4,15 @@ from .block cimport Block, Origin
 from .scope cimport StreamCore
 from .timeline cimport ContextCore
 
-cdef class Storage:
-    cdef readonly Block _block
-    cdef readonly object _owner
-    cdef readonly str _ownership
-    cdef uint64_t start, size
-    cdef bint owns
-    cdef object member
-    cdef object __weakref__
+cdef list dropped
+cdef list leaked
+cdef bint closing, foreign_grew
 
-cpdef Storage allocate(uint64_t nbytes, ContextCore context, StreamCore stream, Origin origin)
-cdef int hold_foreign(Block block, object owner) except -1
-cdef int tidy() except -1
+cdef Block take(uint64_t nbytes, ContextCore context, StreamCore stream, Origin origin)
 cdef bint may_inherit() noexcept
-cdef bint foreign_grew
-cdef object on_allocation
+cdef int count_live(Block block) except -1
+cdef void count_pending(Block block) noexcept
+cdef int drop(Block block) except -1
+cdef int drop_owner(Block block, object owner) except -1
+cdef int hold(Block block, object owner) except -1
+cdef int tidy() except -1

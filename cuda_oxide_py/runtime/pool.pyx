@@ -1,4 +1,4 @@
-"""Storage, and what becomes of a block between its last handle and its last use.
+"""Where blocks come from, and what becomes of one between its last handle and its last use.
 
     allocate --> live --drop--> parked --uses complete--> spare --idle--> CuPy's pool
                   ^               |                         |
@@ -10,22 +10,19 @@ memory has no drop that we could see, so its owner is held from a use until its 
 Only a pool's own objects die on a user's thread; any other free goes to the sweeper.
 """
 
-cimport cython
 from cpython.ref cimport PyObject
 
 from ..backend cimport table
 from . cimport backlog
 from .block cimport next_serial, new_block
 from .history cimport shared
-from .scope cimport cupy_library
 from .timeline cimport Timeline, busy
 
 import gc
-from functools import partial
 
 from ..backend.select import active
 from ..errors import OutOfMemoryError
-from .backlog import OnDrop, add_chore, run_chores
+from .backlog import run_chores
 from .timeline import Inside
 
 cdef enum:
@@ -37,100 +34,12 @@ cdef enum:
     PINNED_PENDING = 512 << 20
     FOREIGN_STEP = 64 << 20  # new foreign bytes between two looks at the cap
 
-cdef list dropped = [], parked = [], held = [], leaked = []
+dropped, leaked = [], []
+cdef list parked = [], held = []
 cdef uint64_t live = 0, peak = 0, waiting = 0, pinned_live = 0, pinned_waiting = 0
 cdef uint64_t spare = 0, newly_held = 0, granule = 0, pending_cap = 0
 cdef set with_spares = set()
-cdef object scrub = None
-cdef bint closing = False
-on_allocation = None
-
-
-@cython.final
-cdef class Storage:
-    """One allocation. Views share it, and it lasts until the last of them and its last GPU use."""
-
-    def __init__(self):
-        raise TypeError("storage comes from ox.empty, ox.asarray and the like, as `.storage`")
-
-    @property
-    def ptr(self):
-        """The address of the first byte."""
-        self._block.share()
-        return self.start
-
-    @property
-    def nbytes(self):
-        """The size in bytes."""
-        return self.size
-
-    @property
-    def context(self):
-        """The context that it belongs to."""
-        return self._block.context
-
-    @property
-    def ownership(self):
-        """`"owned"`; `"foreign"` if its owner is held; `"borrowed"` if nothing is."""
-        return self._ownership
-
-    @property
-    def id(self):
-        """The number that stands for it in traces and memory reports."""
-        return self._block.serial
-
-    @property
-    def memptr(self):
-        """A `cupy.cuda.MemoryPointer` to it. CuPy's streams are ordered with it from now on."""
-        from .party import lend_for_good, memory_pointer
-        lend_for_good(self, None, cupy_library)
-        return memory_pointer(self.start, self.size, self, self._block)
-
-    def _lend(self):
-        """Its name in its block's party, which it leaves when it dies."""
-        self.member = self.member or object()
-        return self.member
-
-    def __repr__(self):
-        return f"<Storage {self.id}: {self.size} bytes at {self.start:#x}, {self._ownership}>"
-
-    def __del__(self):
-        global live, waiting, pinned_live, pinned_waiting
-        cdef Block block = self._block
-        if closing:
-            leaked.append((block, self._owner))
-        if block is None or closing:
-            return
-        if self.owns and block.origin == Origin.ADOPTED:
-            block.owner, self._owner = OnDrop(self._owner), None
-        if self.owns and block.origin == Origin.PINNED:
-            pinned_live -= block.nbytes
-            pinned_waiting += block.nbytes
-        elif self.owns:
-            live -= block.nbytes
-            waiting += block.nbytes
-        if self.member is not None:
-            add_chore(partial(block_parts, block, self.member, self._owner, self.owns))
-        elif not self.owns:
-            if self._owner is not block.owner:  # else it is in use, and the block has it
-                drop_owner(block, self._owner)
-        elif block.pooled and capacity(block) > SPARE_BLOCK and not block.busy():
-            release(block)  # CuPy may be about to need the room, and its pool calls no driver
-        else:
-            dropped.append(block)
-            backlog.wake()
-        self._owner = None
-
-
-def block_parts(Block block, member, owner, bint owns):
-    from .party import part
-    if not part(block, member, block if owner is None else owner):
-        return False
-    if owns:
-        dropped.append(block)
-    else:
-        drop_owner(block, owner)
-    return True
+cdef object scrub = None, on_allocation = None
 
 
 cdef inline uint64_t capacity(Block block) noexcept:
@@ -145,36 +54,25 @@ cdef int drop_owner(Block block, object owner) except -1:
     return 0
 
 
-cdef Storage open_storage(Block block):
+cdef int count_live(Block block) except -1:
     global live, peak, pinned_live
-    cdef Storage storage = Storage.__new__(Storage)
-    storage._block, storage._ownership, storage.owns = block, "owned", True
-    storage.start, storage.size = block.region.start, block.nbytes
     if block.origin == Origin.PINNED:
         pinned_live += block.nbytes
     else:
         live += block.nbytes
         peak = max(peak, live + waiting)
     block.site = None if on_allocation is None else on_allocation()
-    return storage
+    return 0
 
 
-def adopt(ContextCore context not None, uint64_t ptr, uint64_t nbytes, release):
-    """Storage over memory that the sweeper frees with `release()` after its last use."""
-    cdef Block block = new_block(Origin.ADOPTED, context, ptr, nbytes)
-    block.share()
-    cdef Storage storage = open_storage(block)
-    storage._owner = release  # where the collector sees it: it may well refer to a view
-    return storage
-
-
-def foreign_storage(Block block not None, owner):
-    """A handle on someone else's memory, which `owner` keeps alive unless it is None."""
-    cdef Storage storage = Storage.__new__(Storage)
-    storage._block, storage._owner = block, owner
-    storage._ownership = "borrowed" if owner is None else "foreign"
-    storage.start, storage.size = block.region.start, block.nbytes
-    return storage
+cdef void count_pending(Block block) noexcept:
+    global live, waiting, pinned_live, pinned_waiting
+    if block.origin == Origin.PINNED:
+        pinned_live -= block.nbytes
+        pinned_waiting += block.nbytes
+    else:
+        live -= block.nbytes
+        waiting += block.nbytes
 
 
 cdef inline void uncount(Block block) noexcept:
@@ -183,6 +81,15 @@ cdef inline void uncount(Block block) noexcept:
         pinned_waiting -= block.nbytes
     else:
         waiting -= block.nbytes
+
+
+cdef int drop(Block block) except -1:
+    """Its last handle has gone. A finalizer may call this."""
+    if block.pooled and capacity(block) > SPARE_BLOCK and not block.busy():
+        return release(block)  # CuPy may be about to need the room, and its pool calls no driver
+    dropped.append(block)
+    backlog.wake()
+    return 0
 
 
 cdef int release(Block block) except -1:
@@ -266,10 +173,8 @@ cdef int release_finished() except -1:
     return 0
 
 
-cdef int hold_foreign(Block block, object owner) except -1:
+cdef int hold(Block block, object owner) except -1:
     global newly_held, foreign_grew
-    if isinstance(owner, Storage) and (<Storage>owner)._ownership == "foreign":
-        owner = (<Storage>owner)._owner
     block.owner = owner
     held.append(block)
     if not block.was_held:  # memory that is used over and over is not what piles up
@@ -409,8 +314,7 @@ cdef inline Block take_spare(uint64_t size, ContextCore context, Origin origin):
     return <Block>(<list>blocks).pop()
 
 
-cpdef Storage allocate(uint64_t nbytes, ContextCore context, StreamCore stream, Origin origin):
-    """New storage. With a `stream`, it may be a block that only that stream still uses."""
+cdef Block take(uint64_t nbytes, ContextCore context, StreamCore stream, Origin origin):
     cdef uint64_t size = (nbytes + granule - 1) // granule * granule
     cdef Block block
     table.check_alive()
@@ -426,7 +330,7 @@ cpdef Storage allocate(uint64_t nbytes, ContextCore context, StreamCore stream, 
         if block is None:
             block = acquire(size, context, origin)
     block.nbytes, block.serial = nbytes, next_serial()
-    return open_storage(block)
+    return block
 
 
 def configure(backend, total_memory):

@@ -13,6 +13,7 @@ from ..backend.select import started
 from . import pool
 from .block import Block, Extent, Origin
 from .party import Export
+from .storage import Storage
 from .submission import Submission
 from .timeline import Mark
 
@@ -139,7 +140,7 @@ def memory_report() -> MemoryReport:
     holders: Counter[tuple[int, str]] = Counter()
     for thing in gc.get_objects():
         kind = type(thing)  # isinstance would ask lazy proxies for their __class__
-        if kind is pool.Storage and thing._ownership == "owned" and thing._block.nbytes:
+        if kind is Storage and thing._ownership == "owned" and thing._block.nbytes:
             live.append(thing._block)
         elif issubclass(kind, Extent) and thing._keeper is not None:
             holders[thing._block.serial, kind.__name__] += 1

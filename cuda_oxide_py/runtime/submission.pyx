@@ -19,6 +19,7 @@ from . cimport backlog, block as blocks, lock, pool
 from .block cimport Block, Borrow, Origin, Party
 from .history cimport History, Record, in_flight, overlap
 from .scope cimport Library, StreamCore, capturing, reachable
+from .storage cimport hold_foreign
 from .timeline cimport WAITED_SLOTS, ContextCore, Mark, Waited, leave
 from .uses cimport Use, grown
 
@@ -375,7 +376,7 @@ cdef inline int stamp(Submission self, Timeline timeline) except -1:
         if (<Block>use.block).origin == Origin.FOREIGN:
             (<Block>use.block).usage.stamp(&(<Block>use.block).region, False, timeline, self.ticket)
             if (<Block>use.block).owner is None:
-                pool.hold_foreign(<Block>use.block, <object>use.keeper)
+                hold_foreign(<Block>use.block, <object>use.keeper)
     return 0
 
 

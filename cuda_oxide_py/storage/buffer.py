@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, Self
 
 from .. import dtypes
 from ..errors import ArgumentError, CastError
-from ..runtime import pool
 from ..runtime.context import Context
+from ..runtime.storage import adopt
 from ..runtime.stream import StreamLike
 from . import elements, pickling, transfer, wrapping
 from .array import DeviceArray, Shape, allocate, filled, restore
@@ -113,7 +113,7 @@ class DeviceBox(DeviceBuffer):
             raise ArgumentError(f"release must be callable; got {elements.describe(release)}")
         start, end = view_span(ptr, element, _length(n), None)
         found = wrapping.locate(start, end)
-        storage = pool.adopt(context or found, start, end - start, partial(release, ptr))
+        storage = adopt(context or found, start, end - start, partial(release, ptr))
         return view_storage(cls, storage, start, element, n)
 
     def __init__(

@@ -10,8 +10,8 @@ from ..backend.interface import LEGACY_STREAM
 from ..errors import ArgumentError, OxideError
 from ..runtime.backlog import OnDrop
 from ..runtime.party import hand_over
-from ..runtime.pool import Storage, foreign_storage
 from ..runtime.scope import CUPY, current_scope, from_handle
+from ..runtime.storage import Storage, foreign_storage
 from ..runtime.submission import Submission
 from . import dlpack, elements, libraries
 from .array_interface import producer_stream, read_interface

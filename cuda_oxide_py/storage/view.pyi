@@ -5,7 +5,7 @@ import numpy as np
 
 from ..runtime.block import Borrow, Extent, Origin
 from ..runtime.context import Context
-from ..runtime.pool import Storage
+from ..runtime.storage import Storage
 
 _V = TypeVar("_V", bound=View)
 _Shape = int | Sequence[int]

@@ -4,10 +4,11 @@ from cpython.slice cimport PySlice_GetIndicesEx
 
 from ..runtime.block cimport Borrow, Origin
 from ..runtime.history cimport region_of
-from ..runtime.pool cimport Storage, allocate, may_inherit
+from ..runtime.pool cimport may_inherit
 from ..runtime.scope cimport (
     Scope, StreamCore, as_stream, current_scope, default_context, default_stream
 )
+from ..runtime.storage cimport Storage, allocate
 from ..runtime.timeline cimport ContextCore
 
 import operator

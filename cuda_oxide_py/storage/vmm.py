@@ -11,10 +11,11 @@ from functools import partial
 
 from ..backend.select import active
 from ..errors import ArgumentError, OutOfMemoryError
-from ..runtime import pool, reclaim
+from ..runtime import reclaim
 from ..runtime.backlog import OnDrop
 from ..runtime.block import foreign_block
 from ..runtime.context import Context, Device, current_context
+from ..runtime.storage import Storage, adopt, foreign_storage
 from ..runtime.timeline import Inside
 from . import elements
 from .buffer import DeviceBuffer
@@ -111,7 +112,7 @@ class Reservation:
         undo = partial(
             _unmap, self.ptr, offset, self._taken, physical._mapped, (self._owner, physical._owner)
         )
-        return Mapping(pool.adopt(physical.context, self.ptr + offset, physical.nbytes, undo))
+        return Mapping(adopt(physical.context, self.ptr + offset, physical.nbytes, undo))
 
 
 def _unmap(
@@ -125,7 +126,7 @@ def _unmap(
 class Mapping:
     """Physical memory at an address. Unmapped after this, its views and their uses are gone."""
 
-    def __init__(self, storage: pool.Storage) -> None:
+    def __init__(self, storage: Storage) -> None:
         self._storage = storage
         self.ptr, self.nbytes = storage.ptr, storage.nbytes
         self._granted: set[int] = set()
@@ -196,5 +197,5 @@ class GrowableBuffer:
         length, context = self._length, self._range.context
         block = foreign_block(context, self.ptr, length * self.dtype.itemsize)
         block.devices = {context._ordinal}
-        storage = pool.foreign_storage(block, list(self._mappings))
+        storage = foreign_storage(block, list(self._mappings))
         return view_storage(DeviceBuffer, storage, self.ptr, self.dtype, length)

@@ -8,8 +8,8 @@ from ..backend.select import active
 from ..errors import ArgumentError
 from ..runtime.block import foreign_block
 from ..runtime.context import Context, current_context
-from ..runtime.pool import foreign_storage
 from ..runtime.scope import Library, primary_context
+from ..runtime.storage import foreign_storage
 from ..runtime.timeline import Inside
 from . import elements, libraries
 from .dlpack import Described

@@ -83,7 +83,7 @@ MUTANTS = [
     Mutant(
         "no hold on a foreign owner",
         SUBMISSION,
-        "pool.hold_foreign(<Block>use.block, <object>use.keeper)",
+        "hold_foreign(<Block>use.block, <object>use.keeper)",
         "pass",
         True,
     ),
@@ -156,7 +156,10 @@ MUTANTS = [
     ),
     Mutant("an import's export dies unmarked", PARTY, "block.origin != Origin.FOREIGN and ", ""),
     Mutant(
-        "a lent storage's death is not ordered", POOL, "if self.member is not None:", "if False:"
+        "a lent storage's death is not ordered",
+        "runtime/storage.pyx",
+        "if self.member is not None:",
+        "if False:",
     ),
     Mutant(
         "a borrow takes nothing over",
