@@ -1,6 +1,7 @@
 """The compiled launch path takes the usual arguments itself, and agrees with the full rules."""
 
 import gc
+import itertools
 import struct
 import sys
 from pathlib import Path
@@ -9,7 +10,8 @@ import cuda.tile as ct
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
-from test_arguments import echo_for, padded, sent
+from test_arguments import SPELLINGS, echo_for, padded, sent
+from test_launch_modes import WHOLE_GRID
 from test_tile_kernel import Target, head, put
 
 import cuda_oxide_py as ox
@@ -103,6 +105,66 @@ def test_a_tile_number_arrives_as_its_one_element_array_does():
 def test_a_usual_simt_number_runs_no_python(spelling, value):
     kernel, out = echo_for(spelling), ox.zeros(32, "u1")
     assert python_run_by_a_repeat(lambda: kernel((1,), (1,), (out, value))) == []
+
+
+def layouts(dtype):
+    grid = ox.zeros((6, 16), dtype)
+    return [grid, grid[0], grid[:, :8], grid[0, :3], grid[0, 1:5], grid[:, :3], grid.T, grid[::-1]]
+
+
+@pytest.mark.parametrize("spelling", [each for each in SPELLINGS if "*" in each or "ox::" in each])
+def test_what_a_parameter_took_before_does_not_change_its_verdict(spelling):
+    used, out = echo_for(spelling), ox.zeros(32, "u1")
+
+    def verdict(kernel, value, read):
+        try:
+            kernel((0,), (1,), (out, value), read=read)
+        except ox.ArgumentError as error:
+            return str(error)
+
+    verdicts = set()
+    for dtype in ["f4", "u1", "?", "i8"]:
+        views = [*layouts(dtype), ox.zeros((6, 9), dtype)[:, :8], ox.zeros((6, 8), dtype)[:, ::2]]
+        # The most lenient come first, so that there is something to remember wrongly.
+        options = itertools.product([True, False], [True, False], ["read", "write", None])
+        for (cast, strided, mode), read, view in itertools.product(options, [out, ()], views):
+            value = ox.arg(view, mode, strided, cast) if cast or strided or mode else view
+            expected = verdict(ox.RawKernel._of(used._module, used.name, None), value, read)
+            assert verdict(used, value, read) == expected
+            verdicts.add(expected)
+    assert None in verdicts
+    assert len(verdicts) > 1
+
+
+@pytest.mark.parametrize(
+    ("spelling", "given"),
+    [
+        ("float*", lambda x: ox.arg(x, "read")),
+        ("float*", lambda x: ox.arg(x.T, strided=True)),
+        ("int*", lambda x: ox.arg(x, cast=True)),
+        ("float4*", lambda x: x),
+        ("ox::Span<const float4>", lambda x: x),
+        ("ox::Rows<const float>", lambda x: x[:, 1:3]),
+    ],
+)
+def test_a_usual_simt_array_runs_no_python(spelling, given):
+    kernel, args = echo_for(spelling), (ox.zeros(32, "u1"), given(ox.zeros((4, 4), "f4")))
+    assert python_run_by_a_repeat(lambda: kernel((1,), (1,), args, shared_mem=64)) == []
+
+
+def test_a_repeated_cooperative_launch_runs_no_python_and_is_checked_for_each_context():
+    kernel = ox.RawKernel(WHOLE_GRID, "whole_grid", enable_cooperative_groups=True)
+    most = kernel.active_blocks(1024) * ox.current_context().sms
+    out = ox.zeros(most, "i4")
+    assert python_run_by_a_repeat(lambda: kernel((most,), (1024,), (out,))) == []
+    assert out.to_host().all()
+    with ox.Device(0).create_context(sms=8), pytest.raises(ox.LaunchError, match="resident"):
+        kernel((most,), (1024,), (ox.zeros(most, "i4"),))
+
+
+def test_a_tile_kernel_takes_no_shared_mem():
+    with pytest.raises(TypeError, match="shared_mem"):
+        ignore((1,), (ox.zeros(1, "f4"), 0, 0), shared_mem=64)
 
 
 @pytest.mark.parametrize("one", [1, np.int64(1), (np.int32(1), 1)], ids=repr)

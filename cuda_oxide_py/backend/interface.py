@@ -217,5 +217,5 @@ class Backend(Protocol):
     def load_module(self, image: bytes) -> Module: ...
 
     def load_tile(
-        self, program: "TileProgram", device: int, shipped: "Traversable | None"
+        self, program: "TileProgram", device: DeviceProperties, shipped: "Traversable | None"
     ) -> Function: ...

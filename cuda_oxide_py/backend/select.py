@@ -21,11 +21,20 @@ def driver_installed() -> bool:
     return True
 
 
+def _choice() -> str:
+    return os.environ.get("CUDA_OXIDE_BACKEND") or "auto"
+
+
+def would_simulate() -> bool:
+    """Whether the simulator is the one to start. Starts nothing."""
+    return _choice() == "sim" or (_choice() == "auto" and not driver_installed())
+
+
 def _start() -> Backend:
-    choice = os.environ.get("CUDA_OXIDE_BACKEND") or "auto"
+    choice = _choice()
     if choice not in ("auto", "cuda", "sim"):
         raise DeviceError(f"CUDA_OXIDE_BACKEND must be auto, cuda or sim; got {choice!r}")
-    if choice == "cuda" or (choice == "auto" and driver_installed()):
+    if not would_simulate():
         from .cuda.start import start
 
         return start()

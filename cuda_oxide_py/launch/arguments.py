@@ -126,16 +126,16 @@ def check_array(
     parameter: Parameter,
     view: View,
     given: object,
-    options: Argument | None,
+    strided: bool,
+    cast: bool,
     write: bool,
     names_memory: bool,
 ) -> bool:
-    """Raise unless the parameter takes the view. True if it takes any such plain, aligned one."""
+    """Raise unless the parameter takes the view. True if only a layout could change that."""
     untyped = foreign.is_memory_pointer(given)
-    strided, cast = (options.strided, options.cast) if options else (False, False)
     nbytes = _check_layout(parameter, view, strided)
     if parameter.form == Form.UNKNOWN:
-        return options is None
+        return True
     if not untyped:
         _check_element(parameter, view, write, cast)
     if parameter.size and nbytes % parameter.size and not untyped:
@@ -152,9 +152,8 @@ def check_array(
                 "the runtime cannot see what these pointers reach; name it in the launch, as in "
                 "read=[a, b], write=[c]"
             )
-        return False
-    whole = not parameter.size or view.dtype.itemsize % parameter.size == 0
-    return whole and options is None and not untyped
+        return names_memory and not untyped
+    return not untyped
 
 
 def _texture_handle(value: Any, submission: Submission) -> int | None:

@@ -1,14 +1,15 @@
 """Whether a launch fits its contract, its kernel and the device. Pure functions of numbers.
 
-Each raises `LaunchError` with the request and the limit; the caller adds the kernel's name.
+Each raises `LaunchError` with the request and the limit; `about_kernel` adds the name.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from ..backend.code import Dim3, Geometry
 from ..backend.interface import DeviceProperties
+from ..backend.with_block import with_block
 from ..errors import LaunchError
 from .config import LaunchContract, dimensions
 
@@ -20,6 +21,15 @@ class KernelLimits:
     max_threads: int
     static_shared: int = 0
     required_cluster: Dim3 | None = None
+
+
+@with_block
+def about_kernel(name: str) -> Iterator[None]:
+    try:
+        yield
+    except LaunchError as error:
+        error.args = (f"{name}: {error}",)
+        raise
 
 
 def for_tiles(device: DeviceProperties) -> DeviceProperties:

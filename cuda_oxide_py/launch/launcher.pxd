@@ -10,12 +10,11 @@ cdef enum:
     MAX_VALUES = 8448  # 256 Tile arrays of 16 axes
     KEY_WORDS = 48 * 1024
 
-cdef struct Shape:
+cdef struct Shape:  # with no padding, so that two can be compared as bytes
     int64_t grid[3]
     int64_t block[3]
     int64_t cluster[3]  # zeros if there is none
-    int64_t shared_mem
-    bint cooperative
+    int64_t shared_mem, cooperative
 
 cdef class Argument:
     cdef readonly object array
@@ -44,6 +43,8 @@ cdef class Entry:
     cdef public int64_t shared_limit
     cdef bint plain
     cdef list variables
+    cdef Shape checked  # the last to pass the full checks
+    cdef public ContextCore checked_in
 
 cdef class Code:
     cdef object load
@@ -55,9 +56,10 @@ cdef class Code:
 cdef class FastCall:
     cdef void* vectorcall
     cdef Py_ssize_t positional
+    cdef bint takes_shared_mem
     cdef object __weakref__
 
-    cdef object call(self, PyObject** arguments, object stream)
+    cdef object call(self, PyObject** arguments, stream, shared_mem, tuple named)
 
 cdef class Launcher(FastCall):
     cdef public str _name

@@ -19,6 +19,7 @@ class Argument:
 
 class Entry:
     shared_limit: int
+    checked_in: Context | None
     def __init__(
         self,
         handle: int,

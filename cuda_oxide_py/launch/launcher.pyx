@@ -9,7 +9,7 @@ is unusual, and every error message, is left to the plain modules beside this on
 cimport cython
 from cpython.object cimport PyTypeObject
 from cpython.tuple cimport PyTuple_GET_ITEM
-from libc.string cimport memset
+from libc.string cimport memcmp, memset
 
 from ..backend cimport table
 from ..backend.table cimport LaunchAttribute, LaunchConfig, driver
@@ -17,8 +17,9 @@ from ..runtime.block cimport Extent
 from .scalars cimport as_count
 
 from ..backend.code import Geometry
-from ..errors import ArgumentError, BorrowError, ClosedError, LaunchError
+from ..errors import ArgumentError, BorrowError, ClosedError
 from ..storage.foreign import add_arrays
+from .checks import about_kernel
 from .config import dimensions, shared_bytes
 
 cdef extern from *:
@@ -31,7 +32,7 @@ cdef extern from *:
     void allow_vectorcall(PyTypeObject* type, Py_ssize_t offset)
     Py_ssize_t PyVectorcall_NARGS(size_t)
 
-cdef str STREAM = "stream"
+cdef str STREAM = "stream", SHARED_MEM = "shared_mem", READ = "read", WRITE = "write"
 
 
 @cython.final
@@ -134,7 +135,7 @@ cdef inline bint ordinary(const Shape* shape, Entry entry) noexcept:
 cdef object geometry_of(Shape* shape):
     cluster = tuple(shape.cluster) if shape.cluster[0] else None
     grid, block = tuple(shape.grid), tuple(shape.block)
-    return Geometry(grid, block, shape.shared_mem, cluster, shape.cooperative)
+    return Geometry(grid, block, shape.shared_mem, cluster, shape.cooperative != 0)
 
 
 cdef inline bint read_plain_axes(int64_t* axes, object given) except -1:
@@ -149,17 +150,29 @@ cdef inline bint read_plain_axes(int64_t* axes, object given) except -1:
 
 
 cdef object vectorcall(FastCall self, PyObject** arguments, size_t flags, PyObject* keywords):
-    cdef Py_ssize_t count = PyVectorcall_NARGS(flags)
-    if count == self.positional:
-        if keywords == NULL:
-            return self.call(arguments, None)
-        if len(<tuple>keywords) == 1 and PyTuple_GET_ITEM(<tuple>keywords, 0) == <PyObject*>STREAM:
-            return self.call(arguments, <object>arguments[count])
-    return call_in_full(self, arguments, count, () if keywords == NULL else <tuple>keywords)
+    cdef Py_ssize_t index, count = PyVectorcall_NARGS(flags)
+    cdef PyObject* name
+    if count != self.positional:
+        return call_in_full(self, arguments, count, keywords)
+    stream = shared_mem = read = write = None
+    for index in range(0 if keywords == NULL else len(<tuple>keywords)):
+        name = PyTuple_GET_ITEM(<tuple>keywords, index)
+        if name == <PyObject*>STREAM:
+            stream = <object>arguments[count + index]
+        elif name == <PyObject*>SHARED_MEM and self.takes_shared_mem:
+            shared_mem = <object>arguments[count + index]
+        elif name == <PyObject*>READ:
+            read = <object>arguments[count + index]
+        elif name == <PyObject*>WRITE:
+            write = <object>arguments[count + index]
+        else:
+            return call_in_full(self, arguments, count, keywords)
+    return self.call(arguments, stream, shared_mem, naming(read, write))
 
 
-cdef object call_in_full(FastCall self, PyObject** arguments, Py_ssize_t count, tuple names):
+cdef object call_in_full(FastCall self, PyObject** arguments, Py_ssize_t count, PyObject* keywords):
     cdef Py_ssize_t index
+    cdef tuple names = () if keywords == NULL else <tuple>keywords
     return type(self).__call__(
         self,
         *[<object>arguments[index] for index in range(count)],
@@ -173,7 +186,7 @@ cdef class FastCall:
     def __cinit__(self):
         self.vectorcall = <void*>vectorcall
 
-    cdef object call(self, PyObject** arguments, object stream):
+    cdef object call(self, PyObject** arguments, stream, shared_mem, tuple named):
         raise NotImplementedError
 
 
@@ -198,7 +211,8 @@ cdef class Launcher(FastCall):
         raise NotImplementedError
 
     cdef int read_shape(self, Shape* shape, object grid, object block, object shared_mem) except -1:
-        shape.cluster[0], shape.cooperative, shape.shared_mem = 0, self._cooperative, 0
+        shape.cluster[:] = [0, 0, 0]
+        shape.cooperative, shape.shared_mem = self._cooperative, 0
         if not (
             read_plain_axes(shape.grid, grid)
             and read_plain_axes(shape.block, block)
@@ -252,11 +266,16 @@ cdef inline int send(
 
 
 cdef int check_in_full(Entry entry, ContextCore context, Shape* shape, Prepared prepared) except -1:
-    if prepared is None:
-        entry.check(context, geometry_of(shape), None)
-    else:
+    if prepared is not None:
         prepared._check(entry, context)
         prepared.checked_in = context
+    elif (
+        entry.checked_in is not context
+        or memcmp(shape, &entry.checked, sizeof(Shape))
+        or shape.shared_mem > entry.shared_limit
+    ):
+        entry.check(context, geometry_of(shape), None)
+        entry.checked, entry.checked_in = shape[0], context
     return 0
 
 
@@ -267,11 +286,9 @@ cdef int add_variables(Packet packet, Entry entry) except -1:
 
 
 cdef int read_any_shape(str name, Shape* shape, grid, block, shared_mem) except -1:
-    try:
+    with about_kernel(name):
         shape.grid, shape.block = dimensions("grid", grid), dimensions("block", block)
         shape.shared_mem = 0 if shared_mem is None else shared_bytes(shared_mem)
-    except LaunchError as error:
-        raise LaunchError(f"{name}: {error}") from None
     return 0
 
 
@@ -295,7 +312,8 @@ cdef inline bint names_any(object arrays) noexcept:
 cdef int add_named(Packet packet, tuple named) except -1:
     try:
         for index, arrays in enumerate(named):
-            add_arrays(packet, () if arrays is None else arrays, index % 2 == 1)
+            if names_any(arrays):
+                add_arrays(packet, arrays, index % 2 == 1)
     except Exception as error:
         raise blame(error, packet.name)
     return 0
@@ -312,9 +330,11 @@ cdef class Prepared(FastCall):
         self.shape.shared_mem, self.shape.cooperative = geometry.shared_mem, geometry.cooperative
         self.positional = 1
 
-    cdef object call(self, PyObject** arguments, object stream):
-        self.launcher.launch(&self.shape, <object>arguments[0], stream, self.named, self)
+    cdef object call(self, PyObject** arguments, stream, shared_mem, tuple named):
+        if self.named is not None:
+            named = self.named if named is None else self.named + named
+        self.launcher.launch(&self.shape, <object>arguments[0], stream, named, self)
 
     def __call__(self, args, stream=None, *, read=(), write=()):
-        named = (self.named or ()) + (naming(read, write) or ())
-        self.launcher.launch(&self.shape, args, stream, named or None, self)
+        cdef PyObject* given = <PyObject*>args
+        self.call(&given, stream, None, naming(read, write))

@@ -63,6 +63,7 @@ class LoadedKernel(Entry):
         with self._setting, Inside(self.context):
             self.function.set_attribute(name, value)
             self.shared_limit = value if name == _DYNAMIC else self.shared_limit
+            self.checked_in = None
         self._resident_blocks.cache_clear()
 
     def allow_shared(self, dynamic: int) -> None:
@@ -75,7 +76,7 @@ class LoadedKernel(Entry):
         """Raise `LaunchError` unless the launch fits; opt in to the shared memory that it needs."""
         device, limits = self._device, self.limits
         geometry = geometry._replace(cluster=geometry.cluster or limits.required_cluster)
-        try:
+        with checks.about_kernel(self.name):
             checks.check_shape(geometry)
             checks.check_fit(geometry, contract, limits, device)
             checks.check_cluster(geometry, limits, device)
@@ -84,8 +85,6 @@ class LoadedKernel(Entry):
             )
             if (geometry.cluster or geometry.cooperative) and all(geometry.grid):
                 checks.check_residency(geometry, self._resident_blocks(context, geometry))
-        except LaunchError as error:
-            raise LaunchError(f"{self.name}: {error}") from None
 
     def _count_resident_blocks(self, context: Context, geometry: Geometry) -> int:
         with Inside(context):

@@ -12,6 +12,7 @@ from ..errors import ArgumentError, LaunchError
 from ..runtime.context import Context, current_context
 from ..runtime.timeline import Inside
 from ..storage import pickling
+from .checks import about_kernel
 from .config import Dims, LaunchConfig, LaunchContract, dimensions
 from .launcher import Code, fast_calls
 from .loaded import LoadedKernel
@@ -44,10 +45,8 @@ class _Attribute:
     def __set__(self, kernel: "RawKernel", value: int) -> None:
         if not self._settable:
             raise AttributeError(f"{self._name} is fixed by the compiler")
-        try:
+        with about_kernel(kernel.name):
             kernel._loaded().set_attribute(self._name, value)
-        except LaunchError as error:
-            raise LaunchError(f"{kernel.name}: {error}") from None
 
 
 def _load(module: RawModule, name: str, context: Context) -> LoadedKernel:

@@ -30,13 +30,19 @@ cdef enum Route:
     ROWS
     MAYBE_POINTER  # eight bytes of unknown type
 
+cdef enum:  # what an element type's verdict depends on, as bits of an index
+    OTHER_MODE = 1
+    CAST = 2
+    NAMES_MEMORY = 4
+    CIRCUMSTANCES = 8
+
 cdef struct Slot:
     Route route
     Py_ssize_t word, nbytes
     int64_t low, high
     uint64_t size, align_mask
     bint write
-    PyObject* accepted  # the element type that passed last time
+    PyObject* usual  # the element type of which any contiguous, aligned array will do
     PyTypeObject* unconverted  # a NumPy scalar type that went as its own bytes; those never die
 
 
@@ -44,12 +50,12 @@ cdef struct Slot:
 cdef class Signature:
     cdef Slot* slots
     cdef tuple parameters
-    cdef list accepted
+    cdef list accepted  # for each parameter and circumstance, the element type that passed last
 
     def __cinit__(self, tuple parameters):
         cdef Slot* slot
         cdef Py_ssize_t index, word = 0
-        self.parameters, self.accepted = parameters, [None] * len(parameters)
+        self.parameters, self.accepted = parameters, [None] * (CIRCUMSTANCES * len(parameters))
         self.slots = <Slot*>PyMem_Calloc(len(parameters) + 1, sizeof(Slot))
         if self.slots == NULL:
             raise MemoryError
@@ -113,25 +119,41 @@ cdef int copy_scalar(uint64_t* word, object value) except -1:
 cdef inline bint pack_usual_array(
     const Slot* slot, uint64_t* word, PyObject* value, Packet packet
 ) except -1:
-    """A contiguous, aligned array of the element type that passed last time."""
+    """A contiguous, aligned array of the element type that is usual there."""
     cdef Seen* seen
     if is_view(value):
         word[0] = (<View>value)._address
         if not (
             (<View>value).plain
             and (<View>value)._contiguous
-            and <PyObject*>(<View>value).element == slot.accepted
+            and <PyObject*>(<View>value).element == slot.usual
             and not word[0] & slot.align_mask
         ):
             return False
         packet.add_quickly(<View>value, slot.write)
         return True
     seen = seen_before(<object>value)
-    if seen == NULL or seen.element != slot.accepted or seen.region.start & slot.align_mask:
+    if seen == NULL or seen.element != slot.usual or seen.region.start & slot.align_mask:
         return False
     word[0] = seen.region.start
     packet.append(&seen.region, slot.write, seen.block, seen.base, NULL)
     return True
+
+
+cdef inline bint surely_laid_out(const Slot* slot, View view, bint strided) noexcept:
+    """False leaves the layout to the full rules."""
+    cdef int64_t size = slot.size
+    if view._address & slot.align_mask:
+        return False
+    if slot.route == ROWS:
+        return (
+            view.rank == 2
+            and view.steps[1] == view.itemsize
+            and view.steps[0] % size == 0 == view.lengths[1] * view.itemsize % size
+        )
+    if view._contiguous:
+        return view.count * view.itemsize % size == 0
+    return strided and slot.route != SPAN
 
 
 cdef bint pack_array(
@@ -139,8 +161,8 @@ cdef bint pack_array(
 ) except -1:
     """False if the value is no array."""
     cdef Slot* slot = &signature.slots[index]
-    cdef bint write = slot.write
-    cdef Argument options = None
+    cdef bint write = slot.write, strided = False, cast = False
+    cdef Argument options
     cdef View view
     if value is None and slot.route != MAYBE_POINTER:
         memset(word, 0, slot.nbytes)
@@ -148,22 +170,22 @@ cdef bint pack_array(
     if type(value) is Argument:
         options = <Argument>value
         value, write = options.array, options.writes(write)
+        strided, cast = options.strided, options.cast
     view = <View>value if isinstance(value, View) else view_of(value, write, packet)
     if view is None:
         return False
-    if (
-        <PyObject*>view.element != slot.accepted
-        or options is not None
-        or view._address & slot.align_mask
-        or not view._contiguous
-        or slot.route == ROWS
-    ):
+    cdef int circumstance = (
+        OTHER_MODE * (write != slot.write) | CAST * cast | NAMES_MEMORY * packet.names_memory
+    )
+    cdef Py_ssize_t place = CIRCUMSTANCES * index + circumstance
+    if view.element is not signature.accepted[place] or not surely_laid_out(slot, view, strided):
         view._check_open()
         if arguments.check_array(
-            signature.parameters[index], view, value, options, write, packet.names_memory
+            signature.parameters[index], view, value, strided, cast, write, packet.names_memory
         ):
-            signature.accepted[index] = view.element
-            slot.accepted = <PyObject*>view.element
+            if not circumstance:
+                slot.usual = <PyObject*>view.element if view.itemsize % slot.size == 0 else NULL
+            signature.accepted[place] = view.element
     packet.add(view, write)
     word[0] = view._address
     if slot.route == SPAN:
@@ -182,7 +204,7 @@ cdef class SimtLauncher(Launcher):
     cdef public Code _code
 
     def __cinit__(self):
-        self.positional = 3
+        self.positional, self.takes_shared_mem = 3, True
 
     cdef Code pack(self, Packet packet, tuple args):
         cdef Py_ssize_t index
@@ -228,10 +250,10 @@ cdef class SimtLauncher(Launcher):
             raise blame(error, arguments.place(self._name, index, parameter))
         return 0
 
-    cdef object call(self, PyObject** given, object stream):
+    cdef object call(self, PyObject** given, stream, shared_mem, tuple named):
         cdef Shape shape
-        self.read_shape(&shape, <object>given[0], <object>given[1], None)
-        self.launch(&shape, <object>given[2], stream, None, None)
+        self.read_shape(&shape, <object>given[0], <object>given[1], shared_mem)
+        self.launch(&shape, <object>given[2], stream, named, None)
 
     def __call__(self, grid, block, args, *, shared_mem=0, stream=None, read=(), write=()):
         cdef Shape shape

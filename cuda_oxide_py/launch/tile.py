@@ -41,7 +41,7 @@ def _load(program: "TileProgram", shipped: Traversable | None, context: Context)
     key, primary = (program.digest, context._ordinal), context._primary
     with _loading, reclaim.compiling(), Inside(primary):
         if key not in _loaded:
-            _loaded[key] = active().load_tile(program, context._ordinal, shipped)
+            _loaded[key] = active().load_tile(program, context._properties, shipped)
         return LoadedKernel(program.name, _loaded[key], primary, [], tile=True)
 
 
@@ -138,7 +138,7 @@ class TileKernel(TileLauncher):
         check_preparable(self._name, config, contract, len(self._source.parameter_names))
         geometry = Geometry(dimensions("grid", config.grid), (1, 1, 1))
         device = checks.for_tiles(current_context()._properties)
-        try:
+        with checks.about_kernel(self._name):
             block = dimensions("block", 1 if config.block is None else config.block)
             if block != (1, 1, 1) or config.shared_mem or config.cluster or config.cooperative:
                 raise LaunchError(
@@ -146,8 +146,6 @@ class TileKernel(TileLauncher):
                     f"config has only a grid; got {config}"
                 )
             checks.check_fit(geometry, contract, checks.KernelLimits(1), device)
-        except LaunchError as error:
-            raise LaunchError(f"{self._name}: {error}") from None
         return Launch(self, config, geometry, contract, read, write)
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -159,10 +159,10 @@ cdef class TileLauncher(Launcher):
             finish(packet, None)
         return variant.program, variant.code
 
-    cdef object call(self, PyObject** given, object stream):
+    cdef object call(self, PyObject** given, stream, shared_mem, tuple named):
         cdef Shape shape
         self.read_shape(&shape, <object>given[0], ONE, None)
-        self.launch(&shape, <object>given[1], stream, None, None)
+        self.launch(&shape, <object>given[1], stream, named, None)
 
     def __call__(self, grid, args, *, stream=None, read=(), write=()):
         cdef Shape shape

@@ -129,10 +129,12 @@ def pytest_runtest_teardown() -> Generator[None, None, None]:
 
 
 def pytest_itemcollected(item: pytest.Item) -> None:
-    if item.config.stash[_OUR_MARKER] and item.get_closest_marker("gpu"):
-        choice = os.environ.get("CUDA_OXIDE_BACKEND") or "auto"
-        if choice == "sim" or (choice == "auto" and not select.driver_installed()):
-            item.add_marker(pytest.mark.skip(reason="needs a real GPU"))
+    if (
+        item.config.stash[_OUR_MARKER]
+        and item.get_closest_marker("gpu")
+        and select.would_simulate()
+    ):
+        item.add_marker(pytest.mark.skip(reason="needs a real GPU"))
 
 
 @pytest.hookimpl(wrapper=True)

@@ -226,8 +226,8 @@ class Cuda:
         self._builtins_here().fill(target, shape, width, pattern, stream)
 
     def load_tile(
-        self, program: "TileProgram", device: int, shipped: "Traversable | None"
+        self, program: "TileProgram", device: DeviceProperties, shipped: "Traversable | None"
     ) -> Function:
-        major, minor = self.properties(device).compute_capability
+        major, minor = device.compute_capability
         cubin = program.cubin(f"sm_{major}{minor}", shipped)
         return modules.load_module(cubin).function(program.symbol)

@@ -216,7 +216,7 @@ class Simulator:
         raise CompileError("the simulator cannot run PTX, a cubin or a fatbin; it needs the source")
 
     def load_tile(
-        self, program: "TileProgram", device: int, shipped: "Traversable | None"
+        self, program: "TileProgram", device: DeviceProperties, shipped: "Traversable | None"
     ) -> Function:
         from .tile import load_program
 
