@@ -54,6 +54,15 @@ def test_to_cupy_shares_the_address_and_the_layout():
     assert ox.empty((0, 3), "f4").to_cupy().shape == (0, 3)
 
 
+def test_an_array_that_is_reshaped_in_place_is_seen_in_its_new_shape():
+    array = over(ox.asarray(ramp(48)), (6, 8))
+    for shape in [(6, 8), (6, 8), (4, 12), (48,)]:
+        array.shape = shape
+        view = ox.asarray(array)
+        assert (view.shape, view.strides) == (shape, array.strides)
+        assert_array_equal(view.to_host(), ramp(48).reshape(shape))
+
+
 def test_a_cupy_array_keeps_our_memory_alive(kind):
     before = ox.memory_stats().live_bytes
     array = ox.asarray(ramp()).to_cupy()

@@ -103,6 +103,14 @@ cdef object cupy_block = libraries.cupy_block, torch_block = libraries.torch_blo
 
 cdef View from_cupy(object array):
     cdef View view = View.__new__(View)
+    cdef Seen* seen = seen_before(array)
+    if seen != NULL:
+        view._address = seen.region.start
+        view._block, view._keeper = <Block>seen.block, <object>seen.base
+        view.set_element(<object>seen.element)
+        view.set_shape(array.shape)
+        view.measure()
+        return view
     view._address = array.data.ptr
     view.set_element(array.dtype)
     view.set_shape(array.shape)

@@ -21,6 +21,8 @@ from .third_party import from_third_party
 from .view import View, view_span, view_storage
 from .wrapping import allocation_at, locate, wrap
 
+_SEVERAL = (tuple, list, set, Sequence, Iterator)  # the abstract ones are slow to ask
+
 
 def _add_producer(view: View, handle: int | None) -> View:
     if handle is not None:
@@ -125,7 +127,7 @@ def not_on_device(value: object) -> OxideError:
 
 def add_arrays(submission: Submission, arrays: object, write: bool) -> None:
     """Add what a `read=` or `write=` names: one array, or several."""
-    several = isinstance(arrays, Sequence | Iterator | set) and not isinstance(arrays, str)
+    several = isinstance(arrays, _SEVERAL) and not isinstance(arrays, str)
     for array in arrays if several else (arrays,):  # type: ignore[attr-defined]
         view = view_of(array, write, submission)
         if view is None:

@@ -11,6 +11,7 @@ import cupy
 import numpy as np
 
 from ...errors import CompileError
+from ...launch.arguments import arg
 from ...launch.config import LaunchConfig
 from ...launch.simt import RawKernel
 from ...launch.tile import TileKernel
@@ -86,6 +87,10 @@ def cases() -> dict[str, Case]:
         "ox, CuPy's current stream": _inside(
             p, repeat(LAUNCH_ON_CURRENT, kernel=kernel, args=args)
         ),
+        "ox, with options": repeat(
+            "kernel((1,), (128,), args, shared_mem=64, stream=a)",
+            **{"kernel": kernel, "args": (arg(ours[0], strided=True), *args[1:]), "a": a},
+        ),
         "ox prepared": repeat(
             "launch(args, stream=a)", launch=kernel.prepare(LaunchConfig(1, N)), args=args, a=a
         ),
@@ -113,6 +118,9 @@ def cases() -> dict[str, Case]:
         tile = TileKernel(ct.kernel(_tile_add))
         tile.compile(ours)
         found["ox Tile"] = repeat("tile((1,), args, stream=a)", tile=tile, args=ours, a=a)
+        found["ox Tile, CuPy arrays"] = _inside(
+            p, repeat("tile((1,), args)", tile=tile, args=bare[:3])
+        )
         found["ct.launch"] = repeat(
             "launch(p, (1,), tile, args)", launch=ct.launch, p=p.ptr, tile=tile.kernel, args=theirs
         )
