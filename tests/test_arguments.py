@@ -359,6 +359,19 @@ def test_named_memory_is_ordered_and_kept_in_every_form_of_launch(streams, form)
     assert result.to_host() == 5
 
 
+def test_memory_named_by_a_generator_counts_in_every_run():
+    kernel, config = echo_for("int"), ox.LaunchConfig(1, 1)
+    args, x, y = (settled(np.zeros(32, "u1")), 0), settled(ramp(2)), settled(ramp(3))
+    launch = kernel.prepare(config, read=iter([x]), write=iter([y]))
+    op = kernel.prepare(config).op(args, read=iter([x]), write=iter([y]))
+    with ox.trace() as trace:
+        for _ in range(2):
+            launch(args)
+            op.sync()
+    named = [[(use.end, use.mode) for use in each.uses[1:]] for each in trace.submissions]
+    assert named == [[(8, "read"), (12, "write")]] * 4
+
+
 def test_either_kind_of_kernel_can_name_memory_but_only_device_memory(kind):
     x, y = settled(ramp()), settled(ramp())
     with ox.trace() as trace:

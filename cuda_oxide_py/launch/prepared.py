@@ -1,7 +1,7 @@
 """A kernel with its shape, validated once and then launched eagerly or as an op."""
 
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -46,6 +46,11 @@ def _require(kernel: str, relation: Callable[..., object], args: tuple[Any, ...]
         raise LaunchError(f"{kernel}: the contract's `requires` is false: {given}")
 
 
+def _lasting(arrays: object) -> object:
+    """A generator would name its arrays to the first launch only."""
+    return tuple(arrays) if isinstance(arrays, Iterator) else arrays
+
+
 @fast_calls
 class Launch(Prepared):
     """Made by `kernel.prepare`. `launch(args, stream=None, *, read=(), write=())` enqueues."""
@@ -61,7 +66,7 @@ class Launch(Prepared):
     ) -> None:
         relation = contract and contract.requires
         requires = relation and partial(_require, kernel._name, relation)
-        super().__init__(kernel, geometry, requires, read, write)
+        super().__init__(kernel, geometry, requires, _lasting(read), _lasting(write))
         self._kernel, self._config, self._geometry = kernel, config, geometry
         self._contract = contract
 
@@ -82,7 +87,7 @@ class Launch(Prepared):
         self, args: Sequence[Any], *, read: object = (), write: object = ()
     ) -> "AsyncKernelLaunch":
         """The launch as a lazy op, checked and ordered when that is submitted."""
-        return AsyncKernelLaunch(self, args, read, write)
+        return AsyncKernelLaunch(self, args, _lasting(read), _lasting(write))
 
     def __repr__(self) -> str:
         return f"<Launch of {self._kernel._name} with {self._config}>"
