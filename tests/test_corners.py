@@ -188,3 +188,15 @@ def test_a_dlpack_producer_needs_only_the_one_method():
     x = settled(ramp())
     producer = type("Producer", (), {"__dlpack__": lambda _, **asked: x.__dlpack__(**asked)})()
     assert ox.asarray(producer).ptr == x.ptr
+
+
+def test_a_write_is_remembered_after_another_rectangle_spans_its_rows(streams):
+    a, b, c, _ = streams
+    grid, result = settled(ramp(32).reshape(4, 8)), settled(ramp(4).reshape(2, 2))
+    with hold(a):
+        grid[1:3, 4:6].fill(-1, stream=a)
+        grid[:, :2].fill(-2, stream=b)  # starts before it and ends after it, in other columns
+        result.copy_from(grid[1:3, 4:6], stream=c)
+        b.synchronize()
+        assert not c.query()
+    assert (result.to_host() == -1).all()
