@@ -1,11 +1,12 @@
-# `make demo` and `make test` set everything up in .venv. CUDA=cu13 picks the other CuPy.
+# `make demo` and `make test` set everything up in .venv, with the extras that suit the driver and
+# the GPU. CUDA=cu12 or CUDA=cu13 overrides the choice of CuPy.
 PYTHON ?= python3
-CUDA ?= cu12
+GPU := $(shell $(PYTHON) -I cuda_oxide_py/device/cuda/machine.py)
+CUDA ?= $(or $(firstword $(GPU)),cu12)
 BIN := .venv/bin
 
 comma := ,
-GPU := $(shell $(PYTHON) -c "import ctypes; ctypes.CDLL('libcuda.so.1')" 2>/dev/null && echo yes)
-EXTRAS := $(CUDA)$(if $(GPU),$(comma)tile),test
+EXTRAS := $(CUDA)$(if $(filter tile,$(GPU)),$(comma)tile),test
 READY := .venv/ready-$(subst $(comma),-,$(EXTRAS))
 COMPILED := $(shell find cuda_oxide_py -name '*.pyx' -o -name '*.pxd')
 
@@ -15,7 +16,7 @@ demo: $(READY)
 	$(BIN)/python examples/inter_kernel.py
 
 test: $(READY)
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest -n auto --maxprocesses 8
 
 bench: $(READY)
 	$(BIN)/python -m benchmarks
@@ -34,6 +35,8 @@ lint: $(READY) .venv/lint-tools
 	$(BIN)/ruff format --check .
 	PATH="$(BIN):$$PATH" cython-lint $(COMPILED)
 	$(BIN)/mypy
+	$(BIN)/python -m mypy.stubtest --mypy-config-file pyproject.toml --concise \
+		--ignore-missing-stub --ignore-disjoint-bases $(subst /,.,$(basename $(filter %.pyx,$(COMPILED))))
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
@@ -41,7 +44,8 @@ $(BIN)/python:
 # The two CuPy builds install the same files, so the other one has to go first.
 $(READY): pyproject.toml setup.py $(COMPILED) | $(BIN)/python
 	$(if $(filter-out .venv/ready-$(CUDA)-%,$(wildcard .venv/ready-*)),$(BIN)/python -m pip uninstall -qy cupy-cuda12x cupy-cuda13x)
-	$(BIN)/python -m pip install -q --editable '.[$(EXTRAS)]'
+	@echo 'Installing the extras $(EXTRAS), and compiling $(words $(filter %.pyx,$(COMPILED))) modules. That takes a few minutes.'
+	$(BIN)/python -m pip install --progress-bar off --editable '.[$(EXTRAS)]'
 	rm -f .venv/ready-* && touch $@
 
 .venv/lint-tools: | $(BIN)/python

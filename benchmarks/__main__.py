@@ -14,6 +14,21 @@ from .targets import TARGETS
 
 GROUPS = {
     "calls": "host.calls",
+    "finished": "below_driver.finished_calls",
+    "slow_kernels": "below_driver.slow_kernels",
+    "one_launch": "below_driver.one_launch",
+    "batches": "below_driver.batches",
+    "small": "transfers.small",
+    "large": "transfers.large",
+    "exports": "transfers.exports",
+    "structs": "arguments.structs",
+    "lists": "arguments.lists",
+    "histogram": "arguments.histogram",
+    "capture_cost": "graphs.capture_cost",
+    "captured_memory": "graphs.captured_memory",
+    "temporaries": "graphs.chains_of_temporaries",
+    "early_starts": "graphs.early_starts",
+    "convergence": "graphs.convergence",
     "scale": "host.scale",
     "matrix_product": "throughput.matrix_product",
     "pipeline": "throughput.pipeline",
@@ -23,7 +38,18 @@ GROUPS = {
     "replay_cost": "concurrency.replay_cost",
     "wake_up": "concurrency.wake_up",
     "many_tasks": "concurrency.many_tasks",
+    "large_graphs": "growth.large_graphs",
+    "parallel_compiles": "growth.parallel_compiles",
+    "blocked_stream": "growth.blocked_stream",
+    "busy_thread": "growth.busy_thread",
+    "in_flight": "growth.in_flight",
+    "torch_memory": "programs.torch_memory",
+    "cupy_memory": "programs.cupy_memory",
+    "fresh_arrays": "programs.fresh_arrays",
+    "eight_streams": "programs.eight_streams",
+    "solvers": "programs.solvers",
     "decode": "decode.run",
+    "checks": "checks.run",
 }
 
 
@@ -40,8 +66,8 @@ def main() -> int:
     parser.add_argument("--runs", type=int, default=3, help="each figure is their median")
     parser.add_argument("--save", type=Path, help="write the figures to this JSON file")
     options = parser.parse_args()
-    if ox.backend() != "cuda":
-        sys.exit("The benchmarks time a real GPU, and this is the simulator.")
+    if ox.backend() != "cuda" and options.only != ["checks"]:
+        sys.exit("This is the simulator, and all but `--only checks` time a real GPU.")
 
     figures, device = {}, ox.current_context().device.name
     for group in options.only:

@@ -22,7 +22,7 @@ CYCLES_PER_US = 1900
 CHAINS, LINKS = 16, 8
 
 
-def _cupy_graph(body: Callable[[cupy.cuda.Stream], None]) -> cupy.cuda.Graph:
+def cupy_graph(body: Callable[[cupy.cuda.Stream], None]) -> cupy.cuda.Graph:
     with cupy.cuda.Stream(non_blocking=True) as stream:
         stream.begin_capture()
         body(stream)
@@ -64,18 +64,24 @@ def chains() -> dict[str, float]:
 
         return case
 
+    def batched(calls: int) -> None:
+        with ox.batch():
+            for _ in range(calls):
+                program(kernel, mine)
+
     branches = [cupy.cuda.Stream(non_blocking=True) for _ in range(CHAINS)]
     with ox.capture() as graph:
         program(kernel, mine)
     graphs = {
         "ox graph": (graph, ox.Stream()),
-        "CuPy graph": (_cupy_graph(lambda _: program(raw, theirs)), branches[0]),
-        "forked graph": (_cupy_graph(forked), branches[0]),
+        "CuPy graph": (cupy_graph(lambda _: program(raw, theirs)), branches[0]),
+        "forked graph": (cupy_graph(forked), branches[0]),
     }
     replays = {name: repeat("g.launch(s)", g=g, s=s) for name, (g, s) in graphs.items()}
     eager = {
         "Dataflow": under(ox.scheduling.Dataflow(CHAINS)),
         "one stream": under(ox.scheduling.SingleStream()),
+        "batch": batched,
     }
     return microseconds(replays | eager, calls=10, rounds=10, finish=True)
 
@@ -94,10 +100,10 @@ def replay_cost() -> dict[str, float]:
     theirs = [cupy.zeros(N, np.float32) for _ in range(100)]
     with ox.capture() as graph:
         chain(kernel, mine)
-    cupy_graph, stream = _cupy_graph(lambda _: chain(raw, theirs)), ox.Stream()
+    peer, stream = cupy_graph(lambda _: chain(raw, theirs)), ox.Stream()
     cases = {
         "ox": repeat("g.launch(s)", g=graph, s=stream),
-        "CuPy": repeat("g.launch(s)", g=cupy_graph, s=cupy.cuda.Stream(non_blocking=True)),
+        "CuPy": repeat("g.launch(s)", g=peer, s=cupy.cuda.Stream(non_blocking=True)),
         "one launch": repeat(LAUNCH, kernel=kernel, args=(*mine[:3], N), stream=stream),
     }
     times = microseconds(cases, calls=32)

@@ -6,6 +6,7 @@ its position stay on the device, so the host never waits and one graph serves ev
     python -m benchmarks.decode
 """
 
+import contextlib
 import statistics
 import time
 from collections.abc import Callable
@@ -150,6 +151,8 @@ class Model:
 class Ox:
     """Launches through this runtime. `simt` and `tile` bind a call without making it."""
 
+    WAYS = "eager", "batch", "graph"
+
     def __init__(self) -> None:
         self.stream, self._module = ox.Stream(), ox.RawModule(code=SIMT_SOURCE)
 
@@ -173,6 +176,8 @@ class Ox:
 
 class Peer:
     """The same through `cupy.RawKernel`, `ct.launch` and CuPy's stream capture."""
+
+    WAYS = "eager", "graph"
 
     def __init__(self) -> None:
         import cupy
@@ -198,16 +203,17 @@ class Peer:
 
 
 class Decoder:
-    """One sequence being generated. Every step is the same list of calls, or their graph."""
+    """One sequence being generated, by the way "eager", "batch" or "graph"."""
 
-    def __init__(self, model: Model, launcher: Ox | Peer, graph: bool) -> None:
+    def __init__(self, model: Model, launcher: Ox | Peer, way: str) -> None:
         self._launcher = launcher
+        self._block = ox.batch if way == "batch" else contextlib.nullcontext
         with launcher.stream:
             self._token, self._position = self._zeros(1, np.int32), self._zeros(1, np.int32)
             self._logits = self._zeros(model.vocabulary)
             self._calls = self._bind_step(model)
             self._eager_step()  # compiles, which a capture must not
-            self._replay = launcher.capture(self._eager_step) if graph else None
+            self._replay = launcher.capture(self._eager_step) if way == "graph" else None
             self._position.fill(0)
         launcher.stream.synchronize()
 
@@ -260,7 +266,7 @@ class Decoder:
     def generate(self, count: int) -> None:
         """Take so many steps, and wait for the last."""
         step = self._replay or self._eager_step
-        with self._launcher.stream:
+        with self._launcher.stream, self._block():
             for _ in range(count):
                 step()
         self._launcher.stream.synchronize()
@@ -310,9 +316,9 @@ def run() -> dict[str, float]:
     """Tokens per second for each way of launching, once each has been checked. Needs a GPU."""
     model = Model()
     decoders = {
-        f"{name} {'graph' if graph else 'eager'}": Decoder(model, launcher, graph)
+        f"{name} {way}": Decoder(model, launcher, way)
         for name, launcher in (("ox", Ox()), ("peer", Peer()))
-        for graph in (False, True)
+        for way in launcher.WAYS
     }
     for decoder in decoders.values():
         check(model, decoder, numpy_logits)

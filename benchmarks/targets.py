@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from .checks import WORKLOADS
+
 
 class Target(NamedTuple):
     what: str
@@ -45,6 +47,76 @@ TARGETS = [
     Target("Replay / CuPy's plus one launch", "replay_cost", "ox", "CuPy plus one launch", 1),
     Target("Added wake-up / to_thread's", "wake_up", "await", "to_thread", 0.33),
     Target("Awaiting tasks finished / started", "many_tasks", "finished", "tasks", 1, True),
-    Target("Decode rate, eager / peers'", "decode", "ox eager", "peer eager", 1.3, True),
+    Target("Decode rate, eager / peers'", "decode", "ox eager", "peer eager", 2.2, True),
+    Target("Decode rate, batch / peers' eager", "decode", "ox batch", "peer eager", 4, True),
     Target("Decode rate, graph / peers'", "decode", "ox graph", "peer graph", 1, True),
+    Target("Node of 50,000 wide / of 5,000", "large_graphs", "50,000 wide", "5,000 wide", 1.5),
+    Target("Node of 50,000 deep / of 5,000", "large_graphs", "50,000 deep", "5,000 deep", 1.5),
+    Target("Eight compiles at once / CuPy", "parallel_compiles", "ox", "CuPy", 1.25),
+    Target("Launch beside a blocked stream / usual", "blocked_stream", "beside", "usual", 2),
+    Target("Rate beside a busy thread / CuPy", "busy_thread", "ox", "CuPy", 0.8, True),
+    Target("Temporary with 3,200 in flight / 400", "in_flight", "3,200", "400", 1.5),
+    Target("Peak of a chain / PyTorch's", "torch_memory", "ox chain", "PyTorch chain", 1.05),
+    Target("Peak of an MLP / PyTorch's", "torch_memory", "ox mlp", "PyTorch mlp", 1.05),
+    Target("Peak of a chain / CuPy's plus three", "cupy_memory", "ox", "CuPy plus three", 1),
+    Target("The same on another stream", "cupy_memory", "ox, held", "CuPy plus three", 1),
+    Target("cupy.empty and a launch / RawKernel", "fresh_arrays", "ox empty", "CuPy empty", 1),
+    Target("Three fresh slices / RawKernel", "fresh_arrays", "ox slices", "CuPy slices", 1),
+    Target(
+        "empty_like and a launch / torch.add", "fresh_arrays", "ox empty_like", "torch.add", 1.1
+    ),
+    *(
+        Target(f"Eight {kind} streams / CuPy", "eight_streams", f"ox, {kind}", f"CuPy, {kind}", 1.1)
+        for kind in ("blocking", "non-blocking")
+    ),
+    Target("Heat solver / CuPy", "solvers", "ox heat", "CuPy heat", 1),
+    Target("Conjugate gradients / CuPy", "solvers", "ox CG", "CuPy CG", 1),
+    Target("Heat solver on tensors / CuPy", "solvers", "heat on tensors", "CuPy heat", 0.7),
+    Target("The same in a batch / CuPy", "solvers", "heat in a batch", "CuPy heat", 0.2),
+    *(
+        Target(f"Finished: {ours} / {peer}", "finished", ours, peer, bound)
+        for ours, peer, bound in [
+            ("ox", "driver", 0.75),
+            ("ox prepared", "driver", 0.75),
+            ("ox Tile", "driver", 0.75),
+            ("ox, two streams", "driver", 0.85),
+            ("ox, changing grid", "driver", 1.1),
+            ("ox, CuPy arrays", "CuPy", 0.6),
+            ("ox, PyTorch tensors", "torch.add", 0.75),
+        ]
+    ),
+    Target("Kernels of 10 us / driver", "slow_kernels", "ox", "driver", 1.01),
+    Target("One launch and a wait / driver", "one_launch", "ox", "driver", 1),
+    Target("Batch of a repeated chain / driver", "batches", "repeated", "driver", 0.4),
+    Target("Batch that never repeats / driver", "batches", "never repeated", "driver", 0.8),
+    Target("16 chains: one stream / batch", "chains", "one stream", "batch", 10, True),
+    *(
+        Target(f"512 bytes: {what} / CuPy's", "small", f"ox {what}", f"CuPy {what}", 1)
+        for what in ("fill", "zeros", "copy", "strided copy", "upload", "download")
+    ),
+    *(
+        Target(f"64 MiB: {what} / CuPy's", "large", f"ox {what}", f"CuPy {what}", 1.05)
+        for what in ("upload", "download")
+    ),
+    Target("to_cupy / driver's launch", "exports", "to_cupy", "driver", 1),
+    Target("Empty use block / driver's launch", "exports", "use", "driver", 1),
+    Target("to_torch / torch.from_dlpack", "exports", "to_torch", "torch.from_dlpack", 1),
+    Target("Capturing a launch / CuPy", "capture_cost", "ox", "CuPy", 1.5),
+    Target("Histogram from eight streams / CuPy", "histogram", "ox", "CuPy", 1.1),
+    Target("A struct / its four fields", "structs", "together", "apart", 1.25),
+    Target("300 tensors / torch._foreach_mul_", "lists", "ox", "PyTorch", 1),
+    Target("Graph of 32 temporaries / one of them", "captured_memory", "ox", "one array", 4),
+    Target("16 chains of temporaries: linear / ours", "temporaries", "peer", "ox", 12, True),
+    Target("200 programmatic launches / by hand", "early_starts", "ox", "peer", 1.05),
+    Target("Convergence: Python loop / graph", "convergence", "Python loop", "graph", 4, True),
+    # Growth counts as linear while ten times the size takes at most thirteen times as much.
+    *(
+        Target(f"Checked {name}: {what}", "checks", f"{name}, {ours}", f"{name}, {peer}", bound)
+        for name in WORKLOADS
+        for what, ours, peer, bound in [
+            ("time / unchecked", "usual", "usual, unchecked", 5),
+            ("tenfold time", "tenfold", "usual", 13),
+            ("tenfold memory", "tenfold, MiB", "usual, MiB", 13),
+        ]
+    ),
 ]

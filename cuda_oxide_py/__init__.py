@@ -1,16 +1,17 @@
 """One GPU host runtime for SIMT and Tile kernels: ordered, checked, and never waiting on a drop.
 
 The public API is `__all__` here and in `dtypes`, `errors`, `reclaim`, `scheduling`, `testing`,
-`unsafe` and `vmm`. The subpackages are private, and each imports only those before it:
-
-    compiler < backend < runtime < ops < storage < launch < tools
+`typing`, `unsafe` and `vmm`. The subpackages are private. `docs/architecture.md` describes them.
 """
 
+import sys as _sys
 from typing import Any as _Any
 
-from . import dtypes, errors, reclaim, scheduling, testing, unsafe, vmm
-from .backend.interface import DeviceProperties
-from .backend.select import backend
+from . import dtypes, errors, reclaim, scheduling, testing, typing, unsafe, vmm
+from ._names import publish as _publish
+from ._version import __version__ as __version__
+from .device.interface import DeviceProperties
+from .device.select import backend
 from .errors import (
     ArgumentError,
     BorrowError,
@@ -22,36 +23,50 @@ from .errors import (
     DeadlockError,
     DeviceError,
     LaunchError,
+    LaunchWarning,
     OutOfMemoryError,
     OxideError,
+    PerformanceWarning,
 )
-from .launch.arguments import arg
+from .graphs.batch import batch
+from .graphs.capture import capture
+from .graphs.conditions import loop_while, only_if
+from .graphs.graph import Graph
+from .graphs.node import GraphNode
+from .interop.use_block import use
+from .interop.use_protocol import Span
+from .launch.arguments import Argument, arg
 from .launch.config import LaunchConfig, LaunchContract
-from .launch.module import RawModule
+from .launch.lists import ArrayList
 from .launch.prepared import AsyncKernelLaunch, Launch
-from .launch.simt import RawKernel
-from .launch.tile import TileKernel
+from .launch.simt.kernel import RawKernel
+from .launch.simt.module import RawModule
+from .launch.simt.tensor_map import TensorMap
+from .launch.tile.kernel import TileKernel
+from .memory.report import MemoryReport, MemoryStats, StorageEntry, memory_report, memory_stats
+from .memory.storage import Storage
 from .ops.future import DeviceFuture
-from .ops.graph import Graph, GraphNode
 from .ops.op import DeviceOp, defer, value, zip
 from .runtime.context import Context, Device, current_context
-from .runtime.report import MemoryReport, MemoryStats, memory_report, memory_stats
-from .runtime.storage import Storage
-from .runtime.stream import Event, Stream, synchronize
+from .runtime.events import Event, synchronize
+from .runtime.stream import Stream
 from .storage.borrow import borrow, borrow_mut
-from .storage.brackets import capture, use
-from .storage.buffer import DeviceBox, DeviceBuffer
+from .storage.box import DeviceBox
+from .storage.creation import asarray, empty, empty_like, full, zeros, zeros_like
 from .storage.pickling import _unpickle  # noqa: F401
-from .storage.pinned import PinnedHostBuffer
-from .storage.tensor import Tensor, asarray, empty, full, zeros
-from .storage.third_party import Span
-from .tools import graph_picture as _graph_picture
+from .storage.pinned import HostAccess, PinnedHostBuffer
+from .storage.tensor import DeviceBuffer, Tensor
+from .tools.timing import Timing, timeit
 from .tools.trace import Trace, trace
-
-__version__ = "0.1.0"
+from .tools.trace_records import Access, HostWait, TracedSubmission, TracedWait
+from .tools.trace_summary import TraceCost, TraceSummary
+from .tools.tuning import Trial, Tuning, autotune
 
 __all__ = [
+    "Access",
+    "Argument",
     "ArgumentError",
+    "ArrayList",
     "AsyncKernelLaunch",
     "BorrowError",
     "CaptureError",
@@ -71,26 +86,41 @@ __all__ = [
     "Event",
     "Graph",
     "GraphNode",
+    "HostAccess",
+    "HostWait",
     "Launch",
     "LaunchConfig",
     "LaunchContract",
     "LaunchError",
+    "LaunchWarning",
     "MemoryReport",
     "MemoryStats",
     "OutOfMemoryError",
     "OxideError",
+    "PerformanceWarning",
     "PinnedHostBuffer",
     "RawKernel",
     "RawModule",
     "Span",
     "Storage",
+    "StorageEntry",
     "Stream",
     "Tensor",
+    "TensorMap",
     "TileKernel",
+    "Timing",
     "Trace",
+    "TraceCost",
+    "TraceSummary",
+    "TracedSubmission",
+    "TracedWait",
+    "Trial",
+    "Tuning",
     "arg",
     "asarray",
+    "autotune",
     "backend",
+    "batch",
     "borrow",
     "borrow_mut",
     "capture",
@@ -98,24 +128,30 @@ __all__ = [
     "defer",
     "dtypes",
     "empty",
+    "empty_like",
     "errors",
     "full",
+    "loop_while",
     "memory_report",
     "memory_stats",
+    "only_if",
     "reclaim",
     "scheduling",
     "synchronize",
     "testing",
+    "timeit",
     "trace",
+    "typing",
     "unsafe",
     "use",
     "value",
     "vmm",
     "zeros",
+    "zeros_like",
     "zip",
 ]
 
-Graph._draw = _graph_picture.draw
+_publish(_sys.modules[__name__])
 
 
 def load_ipython_extension(shell: _Any) -> None:

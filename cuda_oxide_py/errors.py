@@ -1,4 +1,4 @@
-"""Every error that the runtime raises on purpose."""
+"""Every error that the runtime raises on purpose, and its warnings."""
 
 __all__ = [
     "ArgumentError",
@@ -11,13 +11,20 @@ __all__ = [
     "DeadlockError",
     "DeviceError",
     "LaunchError",
+    "LaunchWarning",
     "OutOfMemoryError",
     "OxideError",
+    "PerformanceWarning",
 ]
 
 
 class OxideError(Exception):
     """The base of every error raised by this package."""
+
+    kernel: str | None = None
+    """The name of the kernel whose call, compile or check raised it."""
+    parameter: int | None = None
+    """The index in `args` of the argument at fault, if there is one."""
 
 
 class ArgumentError(OxideError, TypeError):
@@ -62,3 +69,11 @@ class OutOfMemoryError(OxideError, MemoryError):
 
 class DeadlockError(OxideError):
     """A wait on the simulator is behind a `hold` that the waiting thread itself has open."""
+
+
+class LaunchWarning(UserWarning):
+    """A launch goes ahead, but probably does not do what was meant."""
+
+
+class PerformanceWarning(UserWarning):
+    """Launches that could run together are made to take turns. The message names the fix."""

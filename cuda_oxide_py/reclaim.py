@@ -1,5 +1,5 @@
 """Releasing memory on demand. The runtime also does it by itself."""
 
-from .runtime.reclaim import drain, sweep
+from .memory.reclaim import drain, sweep
 
 __all__ = ["drain", "sweep"]

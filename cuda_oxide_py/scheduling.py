@@ -1,5 +1,5 @@
 """Policies that choose streams. No choice can change a result."""
 
-from .ops.scheduling import Dataflow, Policy, RoundRobin, SingleStream
+from .ops.policies import Dataflow, Policy, RoundRobin, SingleStream
 
 __all__ = ["Dataflow", "Policy", "RoundRobin", "SingleStream"]

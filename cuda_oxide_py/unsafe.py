@@ -1,5 +1,6 @@
 """The ways in for what the runtime cannot track. Each says what the caller now owes."""
 
-from .storage.unsafe import Bytes, from_raw_parts, pointer, untracked
+from .runtime.untracked import untracked
+from .storage.unsafe import Bytes, from_raw_parts, pointer
 
 __all__ = ["Bytes", "from_raw_parts", "pointer", "untracked"]

@@ -1,6 +1,8 @@
 """Writes docs/api.md from the docstrings: `python docs/generate_api.py`."""
 
 import ast
+import copy
+import functools
 import inspect
 import itertools
 import re
@@ -11,37 +13,71 @@ from types import ModuleType
 from typing import Any
 
 import cuda_oxide_py as ox
-from cuda_oxide_py.runtime.report import StorageEntry
-from cuda_oxide_py.tools.trace import Access, TracedSubmission, TracedWait
+from cuda_oxide_py.interop.cupy_calls import METHODS, CupyInput
 
 INTRODUCTION = """# API reference
 
 The public names, after `import cuda_oxide_py as ox`. This page is made from the docstrings by
 `python docs/generate_api.py`."""
-RECORDS = (TracedSubmission, TracedWait, Access, StorageEntry)
+# The runtime makes these, so their constructors are not public.
+GIVEN = (
+    *("Argument", "AsyncKernelLaunch", "DeviceFuture", "DeviceOp", "Graph", "HostAccess"),
+    *("HostWait", "Launch", "Trace", "TraceCost", "TraceSummary", "TracedSubmission"),
+)
+
+
+@functools.cache
+def definitions() -> dict[str, list[tuple[Path, Any]]]:
+    """The package's classes, methods and functions, by qualified name, from sources and stubs."""
+    found: dict[str, list[tuple[Path, Any]]] = {}
+    for path in sorted(Path(ox.__file__).parent.rglob("*.py*")):
+        # The stand-in's classes are CuPy's, and some have the names of ours.
+        if path.suffix in (".py", ".pyi") and "simulated_cupy" not in path.parts:
+            for node in ast.parse(path.read_text()).body:
+                named = [(getattr(node, "name", ""), node)]
+                if isinstance(node, ast.ClassDef):
+                    named += [(f"{node.name}.{getattr(m, 'name', '')}", m) for m in node.body]
+                for name, each in named:
+                    found.setdefault(name, []).append((path, each))
+    return found
 
 
 def parsed(thing: Any) -> Any:
-    """Its definition in the source; None if it is compiled or generated."""
-    try:
-        return ast.parse(textwrap.dedent(inspect.getsource(thing))).body[0]
-    except (OSError, TypeError, SyntaxError):
-        return None
+    """Its definition, or its stub if it is compiled. None if it is generated.
+
+    `inspect` would look in the public module that the thing reports, and not find it there.
+    """
+    named = definitions().get(thing.__qualname__, [])
+    doc = inspect.cleandoc(thing.__doc__ or "")
+    written = [
+        node
+        for path, node in named
+        if path.suffix == ".py" and (ast.get_docstring(node) or "") == doc
+    ]
+    stubs = [node for path, node in named if path.suffix == ".pyi"]
+    return copy.deepcopy((written or stubs or [None])[-1])
 
 
 def signature(name: str, function: Any, returns: bool = True) -> str:
     """As the source spells it, which is the same under every version of Python."""
-    node = parsed(function)
-    if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
-        node = ast.parse(f"def f{inspect.signature(function)}: ...").body[0]
+    overloads = [
+        copy.deepcopy(node)
+        for _, node in definitions().get(function.__qualname__, [])
+        if "overload" in map(ast.unparse, node.decorator_list)
+    ]
+    return "`, or `".join(spelled(name, node, returns) for node in overloads or [parsed(function)])
+
+
+def spelled(name: str, node: Any, returns: bool) -> str:
     for argument in ast.walk(node.args):
         if isinstance(argument, ast.arg) and isinstance(argument.annotation, ast.Constant):
             argument.annotation = ast.Name(str(argument.annotation.value))
     node.args.args = [each for each in node.args.args if each.arg not in ("self", "cls")]
     spaced = re.sub(r"(: [^:=]+)=", r"\1 = ", ast.unparse(node.args))
     call = f"{name}({spaced})"
-    if "contextlib.contextmanager" in map(ast.unparse, node.decorator_list):
-        return f"with {call}"
+    if "with_block" in map(ast.unparse, node.decorator_list):
+        given = ast.unparse(node.returns.slice)
+        return f"with {call}" + f" as {given}" * (given != "None")
     if returns and node.returns is not None:
         call += " -> " + ast.unparse(node.returns).strip("'")
     call = re.sub(r"\b(?:_npt\.|elements\.|foreign\.|contextlib\.|_(?=[A-Z]))", "", call)
@@ -61,6 +97,13 @@ def fields(cls: type) -> Iterator[tuple[str, str]]:
             yield node.target.id, item(ast.unparse(node), doc)
 
 
+def documentation(cls: type, name: str) -> str | None:
+    """A method's docstring, or that of the one that it overrides."""
+    return next(
+        filter(None, (vars(base)[name].__doc__ for base in cls.__mro__ if name in vars(base))), None
+    )
+
+
 def members(cls: type) -> Iterator[str]:
     found: dict[str, str] = {}
     for base in cls.__mro__:
@@ -69,6 +112,9 @@ def members(cls: type) -> Iterator[str]:
         if base is not cls and getattr(ox, base.__name__, None) is base:
             found["inherited"] = f"- Everything that `{base.__name__}` has."
             break
+        if base is CupyInput:
+            found["forwarded"] = item("`, `".join(METHODS), "Those of `self.to_cupy()`.")
+            continue
         for name, line in fields(base):
             found.setdefault(name, line)
         for name in sorted(vars(base).keys() - found.keys()):
@@ -76,7 +122,7 @@ def members(cls: type) -> Iterator[str]:
             if name.startswith("_"):
                 continue
             if callable(member):
-                found[name] = item(signature(name, member), inspect.getdoc(member))
+                found[name] = item(signature(name, member), documentation(cls, name))
             elif inspect.isdatadescriptor(member) and member.__doc__:
                 found[name] = item(name, member.__doc__)
     return (line for name, line in found.items() if not name.startswith("_"))
@@ -84,7 +130,7 @@ def members(cls: type) -> Iterator[str]:
 
 def has_constructor(cls: type) -> bool:
     node = parsed(cls.__init__)
-    return isinstance(node, ast.FunctionDef) and not isinstance(node.body[0], ast.Raise)
+    return isinstance(node, ast.FunctionDef) and "Never" not in ast.unparse(node.args)
 
 
 def describe(name: str, thing: Any, made_by_users: bool = True) -> Iterator[str]:
@@ -108,20 +154,29 @@ def section(title: str, module: ModuleType) -> Iterator[str]:
     values = [n for n, thing in things.items() if not (callable(thing) or inspect.ismodule(thing))]
     if values:
         yield textwrap.fill("Values: " + ", ".join(f"`{name}`" for name in values) + ".", 100)
-    given = ox.AsyncKernelLaunch, ox.DeviceFuture, ox.DeviceOp, ox.Graph, ox.Launch, ox.Trace
     # Errors go last.
     for name, thing in sorted(routines.items(), key=lambda pair: pair[0].endswith("Error")):
-        yield from describe(name, thing, made_by_users=thing not in given)
+        yield from describe(name, thing, made_by_users=name not in GIVEN)
+
+
+def aliases() -> Iterator[str]:
+    """A type alias has no docstring at run time, so each is read from the string after it."""
+    yield "## `ox.typing`"
+    yield ox.typing.__doc__ or ""
+    body = ast.parse(inspect.getsource(ox.typing)).body
+    yield "\n".join(
+        item(node.target.id, following.value.value)
+        for node, following in itertools.pairwise(body)
+        if isinstance(node, ast.AnnAssign)
+    )
 
 
 def reference() -> str:
     parts = [INTRODUCTION, *section("ox", ox)]
     for name in ox.__all__:
-        if inspect.ismodule(module := getattr(ox, name)) and module is not ox.errors:
+        if inspect.ismodule(module := getattr(ox, name)) and name not in ("errors", "typing"):
             parts += section(f"ox.{name}", module)
-    parts.append("## Records of traces and memory reports")
-    for record in RECORDS:
-        parts += describe(record.__name__, record)
+    parts += aliases()
     return "\n\n".join(filter(None, parts)) + "\n"
 
 

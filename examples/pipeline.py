@@ -30,7 +30,7 @@ class Slot:
 def main() -> None:
     batches = np.random.default_rng(0).random((BATCHES, SIZE), np.float32)
     results = np.empty_like(batches)
-    upload, compute, download = ox.Stream(), ox.Stream(), ox.Stream()
+    upload, compute, download = (ox.Stream(name=name) for name in ("upload", "compute", "download"))
     slots = Slot(), Slot()
 
     def start(index: int) -> None:

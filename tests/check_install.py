@@ -2,8 +2,9 @@
 
     python tests/check_install.py
 
-It compiles three times, so it is not part of the suite. It needs `build` and `mypy`, and leaves
-the checkout untouched.
+With each combination of extras, NVRTC must then compile fp8, CUB and `mma.h` kernels. That needs no
+GPU. It builds the package three times, so it is not part of the suite. It needs `build` and
+`mypy`, and leaves the checkout untouched.
 """
 
 import os
@@ -25,8 +26,38 @@ reveal_type(x.storage.nbytes)
 reveal_type(ox.value("a").map(len).sync())
 ox.Stream(priority="high")
 ox.RawKernel("", "k")((1,), (1,), (x,), straem=None)
+ox.RawKernel("", "k")((1,), (1,), (x,), read=42)
+ox.Stream().wait(3.5)
+reveal_type(ox.RawModule("").get_global("g", "f4"))
+reveal_type(ox.defer(len, "a").sync())
+reveal_type(ox.RawKernel("", "k").prepare(ox.LaunchConfig(1, 1)).kernel)
 """
-MYPY_SEES = ('.Tensor"', 'int"', 'int"', "[arg-type]", "[call-arg]")
+MYPY_SEES = (
+    *('.Tensor"', 'int"', 'int"', "[arg-type]", "[call-arg]", "[arg-type]", "[arg-type]"),
+    *('.DeviceBuffer"', 'int"', '.TileKernel"'),
+)
+
+KERNELS = """
+from cuda_oxide_py.device.code import Source
+from cuda_oxide_py.device.cuda import probe, toolkit
+from cupy._core import core
+
+BODIES = {
+    "cuda_fp8.h": "*x = float(__nv_fp8_e4m3(*x));",
+    "cub/block/block_reduce.cuh": "using Sum = cub::BlockReduce<float, 64>;"
+    "__shared__ Sum::TempStorage room; *x = Sum(room).Sum(*x);",
+    "mma.h": "using namespace nvcuda::wmma; fragment<accumulator, 16, 16, 16, float> f;"
+    "fill_fragment(f, 0); store_matrix_sync(x, f, 16, mem_row_major);",
+}
+for header, body in BODIES.items():
+    code = f"#include <{header}>\\n__global__ void k(float* x) {{ {body} }}"
+    # These are the options that CuPy gives NVRTC for one of our modules.
+    options = core.assemble_cupy_compiler_options(tuple(toolkit.own_includes("nvrtc")))
+    if hasattr(core, "add_cupy_include_dirs"):  # From 14.3, CuPy adds its folders in later steps.
+        options = core.add_cupy_include_dirs(core.add_runtime_include_dirs(options))
+    probe._run_nvrtc(code, [*options, "-arch=compute_90", "-default-device"], [])
+    print(*probe.probe_apart(Source(code), "k", "90")[1])
+"""
 
 
 def run(folder, *command, status=0):
@@ -42,6 +73,15 @@ def check_types(folder, python):
     for number, expected in enumerate(MYPY_SEES, 5):
         lines = [line for line in output.splitlines() if line.startswith(f"user.py:{number}:")]
         assert any(line.endswith(expected) for line in lines), output
+
+
+def check_extras(folder, wheel):
+    for cuda in "cu12", "cu13":
+        run(folder, sys.executable, "-m", "venv", "--clear", "env")
+        for extras in cuda, f"{cuda},tile":
+            run(folder, "env/bin/python", "-m", "pip", "--quiet", "install", f"{wheel}[{extras}]")
+            assert run(folder, "env/bin/python", "-c", KERNELS).split() == ["float*"] * 3
+            print(f"PASS: fp8, CUB and mma.h compile with [{extras}]", flush=True)
 
 
 def check(folder):
@@ -64,6 +104,7 @@ def check(folder):
         assert "6 passed" in run(folder / label, python, "-m", "pytest", "--ox-seeds=2")
         run(folder, *pip, "uninstall", "--yes", "cuda-oxide-py", "pytest")
         print(f"PASS: installed from {label}", flush=True)
+    check_extras(folder, wheel)
 
 
 if __name__ == "__main__":

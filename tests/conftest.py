@@ -1,6 +1,5 @@
 """One suite for both backends. It takes the GPU where there is one, unless told otherwise."""
 
-import gc
 import os
 from pathlib import Path
 
@@ -9,7 +8,7 @@ from hypothesis import HealthCheck, settings
 from stress.leaks import held_bytes
 
 import cuda_oxide_py as ox
-from cuda_oxide_py.backend import select
+from cuda_oxide_py.device import select
 
 pytest_plugins = ["cuda_oxide_py.tools.pytest_plugin"]  # for a checkout that is not installed
 
@@ -76,9 +75,8 @@ def no_leaks(request):
     failures = request.session.testsfailed
     yield
     request.node.funcargs.clear()
-    if held_bytes() > before and request.session.testsfailed == failures:
-        gc.collect()
-        assert held_bytes() <= before, ox.memory_report()
+    if request.session.testsfailed == failures:
+        assert held_bytes(at_most=before) <= before, ox.memory_report()
 
 
 @pytest.fixture(scope="session", params=["simt", "tile"])

@@ -32,11 +32,16 @@ def read(file: Traversable) -> bytes | None:
 
 
 def write(file: Path, payload: bytes) -> None:
-    """Store `payload`, replacing the file in one step."""
+    """Store `payload`, for `read`."""
+    replace(file, _TAG + hashlib.sha256(payload).digest() + payload)
+
+
+def replace(file: Path, content: bytes) -> None:
+    """Make or replace a file in one step."""
     file.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=file.parent) as scratch:
         draft = Path(scratch, file.name)
-        draft.write_bytes(_TAG + hashlib.sha256(payload).digest() + payload)
+        draft.write_bytes(content)
         draft.replace(file)
 
 

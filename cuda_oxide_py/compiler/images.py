@@ -5,7 +5,7 @@ import struct
 
 from ..errors import CompileError
 
-_ELF, _FATBIN = b"\x7fELF", b"\x50\xed\x55\xba"
+ELF, FATBIN = b"\x7fELF", b"\x50\xed\x55\xba"
 _NO_BITS, _VENDOR_SECTIONS = 8, 0x70000000  # section types that need not take room in the file
 
 
@@ -13,9 +13,9 @@ def validate(image: bytes) -> None:
     """Raise `CompileError` unless `image` looks like whole PTX, or a whole cubin or fatbin."""
     if not image:
         raise CompileError("the module image is empty")
-    if image.startswith((_ELF, _FATBIN)):
+    if image.startswith((ELF, FATBIN)):
         kind, extent = (
-            ("cubin", _cubin_extent) if image.startswith(_ELF) else ("fatbin", _fatbin_extent)
+            ("cubin", _cubin_extent) if image.startswith(ELF) else ("fatbin", _fatbin_extent)
         )
         try:
             whole = extent(image) <= len(image)

@@ -80,7 +80,7 @@ def _calls(code: str, start: int) -> tuple[list[Call], int]:
     return calls, len(code)
 
 
-def plain_kernels(text: str) -> list[str]:
+def non_template_kernels(text: str) -> list[str]:
     """The kernels that `text` defines and that a name alone picks: no templates, no overloads."""
     defined = [found for found in declarations(code_only(text)) if found.body is not None]
     counts = Counter(found.name for found in defined)
@@ -101,7 +101,8 @@ def check_settings(backend: str, name_expressions: Sequence[str]) -> None:
 def expression_for(name: str, known: list[str]) -> str | None:
     """C++ that denotes the kernel which a user calls `name`, or None if it cannot be a name.
 
-    `known` is from `plain_kernels`: an `extern "C"` kernel is asked for without its namespace.
+    `known` is from `non_template_kernels`, since an `extern "C"` kernel is asked for without
+    its namespace.
     """
     if not _EXPRESSION.fullmatch(name):
         return None
@@ -114,7 +115,7 @@ def expression_for(name: str, known: list[str]) -> str | None:
 
 def _from_symbol(symbol: str) -> str | None:
     """`_Z1kIiEvPT_` gives `(void (*)(int*))k<int>`, where the cast chooses among overloads."""
-    text = _demangle(symbol).replace("(anonymous namespace)::", "").removeprefix("void ")
+    text = demangle(symbol).replace("(anonymous namespace)::", "").removeprefix("void ")
     depth = 0
     for at in reversed(range(len(text))):
         depth += (text[at] == ")") - (text[at] == "(")
@@ -123,11 +124,11 @@ def _from_symbol(symbol: str) -> str | None:
     return None
 
 
-def _demangle(symbol: str) -> str:
+def demangle(symbol: str) -> str:
     """The C++ that `symbol` stands for, or nothing."""
-    demangle = ctypes.CDLL("libstdc++.so.6")["__cxa_demangle"]
-    demangle.restype = ctypes.c_void_p
-    text = ctypes.c_char_p(demangle(symbol.encode(), None, None, None))
+    function = ctypes.CDLL("libstdc++.so.6")["__cxa_demangle"]
+    function.restype = ctypes.c_void_p
+    text = ctypes.c_char_p(function(symbol.encode(), None, None, None))
     result = text.value or b""
     ctypes.CDLL(None).free(text)
     return result.decode()

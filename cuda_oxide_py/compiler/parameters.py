@@ -1,7 +1,8 @@
 """One parameter of a SIMT kernel, as the compiler sees it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
+from typing import NamedTuple
 
 
 class Form(IntEnum):
@@ -46,15 +47,34 @@ _NAMES = {
 }
 
 
+class Field(NamedTuple):
+    offset: int
+    parameter: "Parameter"
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """The fields of a struct. An array has a length, and its element as its one field."""
+
+    fields: tuple[Field, ...]
+    length: int | None = None
+
+
 @dataclass(frozen=True)
 class Parameter:
-    """A parameter's form; the other fields describe the element when it has one."""
+    """A parameter's form; the other fields describe the element when it has one.
+
+    A struct's field, and what a pointer points to, are described as if they were parameters.
+    """
 
     form: Form
     kind: Kind
     size: int
     align: int
     const: bool = False
+    # These two are None unless the compiler has listed them.
+    layout: Layout | None = field(default=None, compare=False, repr=False)
+    target: "Parameter | None" = field(default=None, compare=False, repr=False)
 
     @property
     def nbytes(self) -> int:
@@ -62,6 +82,29 @@ class Parameter:
         if self.form in (Form.VALUE, Form.UNKNOWN):
             return self.size
         return {Form.SPAN: 16, Form.ROWS: 32}.get(self.form, 8)
+
+    @property
+    def takes_array(self) -> bool:
+        return self.form in (Form.POINTER, Form.SPAN, Form.ROWS)
+
+    @property
+    def may_hold_pointers(self) -> bool:
+        """Whether there can be an address among its own bytes."""
+        if self.layout is not None:
+            return any(each.parameter.may_hold_pointers for each in self.layout.fields)
+        return self.takes_array or self._has_room_for_pointer
+
+    @property
+    def may_point_to_pointers(self) -> bool:
+        """Whether there can be an address in an array that is passed for it."""
+        if self.target is not None:
+            return self.target.may_hold_pointers
+        return self.takes_array and (self.kind == Kind.POINTER or self._has_room_for_pointer)
+
+    @property
+    def _has_room_for_pointer(self) -> bool:
+        """A pointer aligns its struct to 8 bytes, unless that is packed to 1."""
+        return self.kind == Kind.STRUCT and not 0 < self.size < 8 and self.align not in (2, 4)
 
     @property
     def element(self) -> str:

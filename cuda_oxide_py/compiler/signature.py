@@ -9,9 +9,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..errors import ArgumentError
-from .parameters import Form, Kind, Parameter
+from .parameters import Field, Form, Kind, Layout, Parameter
 
 PRELUDE = Path(__file__).with_name("probe.cuh").read_text()
+_PROBE = r"_Z10__ox_probeILi(\d+)E"
 
 
 def probe(kernel: str, label: int = 0) -> str:
@@ -21,16 +22,22 @@ def probe(kernel: str, label: int = 0) -> str:
 
 def probe_label(lowered: str) -> int | None:
     """The label of a probe's mangled name, or None for any other name."""
-    match = re.match(r"_Z10__ox_probeILi(\d+)E", lowered)
+    match = re.match(_PROBE, lowered)
     return int(match[1]) if match else None
+
+
+def probes_in(text: str) -> dict[int, str]:
+    """The mangled names of the probes in PTX or assembly, by their labels."""
+    return {int(found[1]): found[0] for found in re.finditer(rf"{_PROBE}\w*?EEEvv", text)}
 
 
 def decode(lowered: str) -> tuple[Parameter, ...]:
     """The parameters in a probe's mangled name."""
-    return tuple(
-        Parameter(Form(n & 7), Kind(n >> 4 & 0xFF), n >> 32, n >> 12 & 0xFFFFF, bool(n & 8))
-        for n in map(int, re.findall(r"Ly(\d+)E", lowered))
-    )
+    return tuple(from_word(int(word)) for word in re.findall(r"Ly(\d+)E", lowered))
+
+
+def from_word(n: int) -> Parameter:
+    return Parameter(Form(n & 7), Kind(n >> 4 & 0xFF), n >> 32, n >> 12 & 0xFFFFF, bool(n & 8))
 
 
 def _value(kind: Kind, size: int, align: int | None = None) -> Parameter:
@@ -76,9 +83,13 @@ def _named_types() -> dict[str, Parameter]:
     integers = {"char": 1, "short": 2, "int": 4, "long": 8, "longlong": 8}
     lanes = integers | {f"u{name}": size for name, size in integers.items()}
     for name, size in (lanes | {"float": 4, "double": 8}).items():
+        kind = Kind.INT if name in integers else Kind.UINT if name in lanes else Kind.FLOAT
         for count in (1, 2, 3, 4):
             align = size if count == 3 else min(count * size, 16)
-            add(f"{name}{count}", Kind.STRUCT, count * size, align)
+            layout = Layout(tuple(Field(lane * size, _value(kind, size)) for lane in range(count)))
+            types[f"{name}{count}"] = replace(
+                _value(Kind.STRUCT, count * size, align), layout=layout
+            )
     return types
 
 
@@ -157,7 +168,7 @@ def _take_type(tokens: list[str]) -> Parameter:
         raise ArgumentError(f"{name[:40]!r} is not a known type; for a struct pointer write void*")
     const |= _take_qualifiers(tokens)
     while _take(tokens, "*"):
-        parameter = _indirect(replace(_element(parameter), const=const), Form.POINTER)
+        parameter = replace(_indirect(parameter, Form.POINTER), const=const)
         const = _take_qualifiers(tokens)
     return replace(parameter, const=const) if parameter.form == Form.VALUE else parameter
 
@@ -183,7 +194,8 @@ def _element(parameter: Parameter) -> Parameter:
 
 
 def _indirect(parameter: Parameter, form: Form) -> Parameter:
-    return replace(_element(parameter), form=form)
+    target = parameter if parameter.size or parameter.takes_array else None
+    return replace(_element(parameter), form=form, layout=None, target=target)
 
 
 def _take_qualifiers(tokens: list[str]) -> bool:

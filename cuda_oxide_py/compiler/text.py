@@ -25,9 +25,14 @@ def located(code: str, filename: str) -> str:
         raise CompileError(
             f"{filename}({line}): source code cannot contain {bad[0]!r}; is it saved as UTF-8?"
         )
+    return f"{line_directive(filename)}{code}\n\n"
+
+
+def line_directive(filename: str) -> str:
+    """The line after which text is reported as `filename`, from line 1."""
     # Compilers differ on the escapes that #line takes, and "??" starts a trigraph.
     name = "".join(c if c.isprintable() and c not in '"\\?' else "_" for c in filename)
-    return f'#line 1 "{name}"\n{code}\n\n'
+    return f'#line 1 "{name}"\n'
 
 
 def code_only(text: str) -> str:

@@ -1,4 +1,4 @@
-"""From a `@ct.kernel` to a cubin or to plain IR: the one module that imports cuTile's internals.
+"""From a `@ct.kernel` to a cubin or to our own IR: the one module that imports cuTile's internals.
 
     TileSource --flatten(args)--> Layout --specialise(specs)--> TileProgram --> .cubin(arch)
                                                                             --> .body
@@ -65,7 +65,7 @@ class TileSource:
 
     is_constant_value = staticmethod(is_constant_value)
 
-    def __init__(self, kernel: Any) -> None:
+    def __init__(self, kernel: Any, hints: dict[str, Any] | None = None) -> None:
         if not isinstance(kernel, ct.kernel):
             raise ArgumentError(
                 f"a Tile kernel is a function decorated with @ct.kernel; got {kernel!r}"
@@ -73,6 +73,8 @@ class TileSource:
         function = kernel._annotated_function
         self.kernel = kernel
         self.name: str = function.pyfunc.__name__
+        if hints:
+            self.kernel = self._with_hints(hints)
         self.parameter_names: tuple[str, ...] = tuple(function.pysig.parameters)
         self._annotations = function.parameter_annotations
         self.flat_layout: Layout | None = None
@@ -82,6 +84,17 @@ class TileSource:
     def definition(self) -> tuple[FunctionType, dict[str, Any]]:
         """The function and the hints that `ct.kernel` would make the kernel from again."""
         return self.kernel._pyfunc, dict(vars(self.kernel._compiler_options))
+
+    def _with_hints(self, hints: dict[str, Any]) -> Any:
+        function, own = self.definition()
+        if unknown := sorted(hints.keys() - own.keys()):
+            raise ArgumentError(
+                f"{self.name}: {unknown[0]} is not a hint; those are {', '.join(own)}"
+            )
+        try:
+            return ct.kernel(function, **own | hints)
+        except (TypeError, ValueError) as error:
+            raise ArgumentError(f"{self.name}: the hints {hints} are refused: {error}") from None
 
     def flatten(self, args: Sequence[object]) -> tuple[Layout, tuple[object, ...]]:
         """Open the tuples and dataclasses in `args`, depth first. Raises `ArgumentError`."""
@@ -106,7 +119,7 @@ class TileSource:
                 return Nest(tuple, tuple(map(visit, paths, inner, value)))
             if annotation.KIND != "leaf":
                 raise ArgumentError(f"{where} is annotated as a tuple; got a {given}")
-            if isinstance(value, list | tuple) and not _is_array(value):
+            if isinstance(value, tuple) and not _is_array(value):
                 raise ArgumentError(f"{where} cannot be a {given}; pass a plain tuple")
             if dataclasses.is_dataclass(type(value)) and not _is_array(value):
                 if not value.__dataclass_params__.frozen:
@@ -130,7 +143,8 @@ class TileProgram:
     """One specialisation of a kernel.
 
     `parameters` is its flat ABI: for an array a pointer, every length and every stride in
-    elements, even those compiled in; for a scalar its value; for a constant nothing.
+    elements, even those compiled in; for a list the address of its table and its length; for a
+    scalar its value; for a constant nothing.
     """
 
     def __init__(self, source: TileSource, layout: Layout, specs: tuple[Spec, ...]) -> None:
@@ -222,9 +236,9 @@ class TileProgram:
             where = "" if error.loc.is_unknown() else f" at {error.loc}"
             raise CompileError(
                 f"{self.name} did not compile{where}: {error.message}{compiler_advice}"
-            ) from error
+            ) from None
         except (ct.TileError, OSError) as error:  # OSError: the function has no source file
-            raise CompileError(f"{self.name} did not compile: {error}") from error
+            raise CompileError(f"{self.name} did not compile: {error}") from None
         except (TypeError, ValueError) as error:  # a spec contradicts its annotation
             raise ArgumentError(f"{self.name}: {error}") from None
 
@@ -238,7 +252,9 @@ def _is_array(value: object) -> bool:
 
 
 def _leaf(name: str, annotation: Any) -> Leaf:
-    array = annotation.array or ct.ArrayAnnotation()
+    array = (
+        annotation.list.element if annotation.list else annotation.array
+    ) or ct.ArrayAnnotation()
     return Leaf(
         name,
         annotation.constant,
@@ -261,7 +277,10 @@ def _signature(layout: Layout, specs: tuple[Spec, ...], symbol: str) -> Any:
             return compilation.ConstantConstraint(_constant(leaf, spec.value))
         if isinstance(spec, ScalarSpec):
             return compilation.ScalarConstraint(_element(leaf, spec.dtype))
-        return _array_constraint(item, leaf, spec)
+        array = _array_constraint(item, leaf, spec)
+        if spec.listed:
+            return compilation.ListConstraint(array, alias_groups=(), elements_may_alias=True)
+        return array
 
     # Later conventions only admit more kinds of parameter; arrays and scalars travel alike in all.
     convention = compilation.CallingConvention.cutile_python_v3()
@@ -287,12 +306,12 @@ def _constant(leaf: Leaf, value: Any) -> Any:
             f"parameter {leaf.name} is a constant, so it needs a Python number, None, a string, "
             f"an enum or a dtype; got a {type(value).__name__}"
         )
-    plain = {
+    converters = {
         kinds.Int: int,
         kinds.Float: float,
         kinds.ForeignDType: _cext.foreign_dtype_object_to_native,
     }
-    return plain[kind](value) if kind in plain else value
+    return converters[kind](value) if kind in converters else value
 
 
 def _array_constraint(index: int, leaf: Leaf, spec: ArraySpec) -> Any:
@@ -322,6 +341,11 @@ def _parameters(leaf: Leaf, spec: Spec, written: bool) -> list[Parameter]:
     kind, size = _ELEMENTS[spec.dtype][1], spec.dtype.itemsize
     if isinstance(spec, ScalarSpec):
         return [Parameter(Form.VALUE, kind, size, size)]
+    if spec.listed:
+        return [
+            Parameter(Form.POINTER, Kind.INT, 8, 8, True),
+            Parameter(Form.VALUE, Kind.INT, 4, 4),
+        ]
     width = 8 if leaf.wide else 4
     extents = [Parameter(Form.VALUE, Kind.INT, width, width)] * (2 * spec.ndim)
     return [Parameter(Form.POINTER, kind, size, size, const=not written), *extents]

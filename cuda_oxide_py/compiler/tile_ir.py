@@ -1,4 +1,4 @@
-"""A Tile kernel's final IR as plain records, and which of its arrays it may write.
+"""A Tile kernel's final IR as records of our own, and which of its arrays it may write.
 
 Opcodes, operand names and element names are cuTile's. Its memory-ordering tokens are left out,
 because running the operations in sequence already honours them.
@@ -62,8 +62,9 @@ _READERS = frozenset({"tile_load", "load_pointer", "num_tiles"})
 def written_pointers(body: Block) -> set[Value]:
     """The pointer parameters through which the kernel may write.
 
-    Each address is traced back to the parameters that it can come from. cuTile's own alias
-    analysis would not do, as it cannot tell apart two arguments that overlap.
+    Each address is traced back to the parameters that it can come from, so a list's table stands
+    for its items. cuTile's own alias analysis would not do, as it cannot tell apart two arguments
+    that overlap.
     """
     pointers = {parameter for parameter in body.parameters if parameter.is_address}
     sources: defaultdict[Value, set[Value]] = defaultdict(set)

@@ -51,6 +51,7 @@ class ArraySpec:
     static_shape: tuple[int | None, ...]  # annotated lengths, and any other that is to be fixed
     aliases: tuple[int, ...] = ()  # the other leaves that it overlaps
     static_strides: tuple[int | None, ...] = ()  # in elements; only for `static_stride_axes`
+    listed: bool = False  # it is a list, and all the above holds for each of its items
 
 
 @dataclass(frozen=True)

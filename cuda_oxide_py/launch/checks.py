@@ -7,9 +7,9 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from ..backend.code import Dim3, Geometry
-from ..backend.interface import DeviceProperties
-from ..backend.with_block import with_block
+from ..device.code import Dim3, Geometry
+from ..device.interface import DeviceProperties
+from ..device.with_block import with_block
 from ..errors import LaunchError
 from .config import LaunchContract, dimensions
 
@@ -28,7 +28,7 @@ def about_kernel(name: str) -> Iterator[None]:
     try:
         yield
     except LaunchError as error:
-        error.args = (f"{name}: {error}",)
+        error.args, error.kernel = (f"{name}: {error}",), name
         raise
 
 

@@ -5,15 +5,17 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..backend.code import Dim3
-from ..errors import LaunchError
+import numpy as np
 
-Dims = int | Sequence[int]
+from ..device.code import Dim3
+from ..errors import LaunchError
+from ..typing import Dims
 
 
 def _count(what: str, number: Any) -> int:
     try:
-        count = operator.index(number)
+        is_whole_float = isinstance(number, float | np.floating) and number.is_integer()
+        count = int(number) if is_whole_float else operator.index(number)
     except TypeError:
         raise LaunchError(f"{what} takes integers; got {number!r}") from None
     if not 0 <= count < 1 << 62:
@@ -45,7 +47,10 @@ def shared_bytes(given: Any) -> int:
 
 @dataclass(frozen=True)
 class LaunchConfig:
-    """The grid of a launch. The other fields are for SIMT kernels, which need a `block`."""
+    """The shape of a launch. A SIMT kernel needs a `block`.
+
+    A Tile kernel takes only `grid` and `programmatic_dependent_launch`.
+    """
 
     grid: Dims
     block: Dims | None = None
@@ -55,6 +60,8 @@ class LaunchConfig:
     """Blocks per cluster on each axis. It must divide the grid."""
     cooperative: bool = False
     """Make all blocks resident at once, so that the grid can synchronise."""
+    programmatic_dependent_launch: bool = False
+    """Let it begin before the launch ahead of it ends. The kernel must then wait for that one."""
 
     def __post_init__(self) -> None:
         for field in "grid", "block", "cluster":

@@ -1,1 +1,1 @@
-"""Lazy operations, futures, scheduling policies and graphs. Private."""
+"""Lazy operations, their futures, and the policies that choose streams. Private."""

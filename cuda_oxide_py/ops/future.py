@@ -6,9 +6,9 @@ from collections.abc import Generator
 from typing import Any, Generic, TypeVar
 
 from ..errors import DeviceError
-from ..runtime import scope
+from ..runtime.events import wait_for
 from ..runtime.reactor import Alarm, reached
-from ..runtime.stream import wait_for
+from ..runtime.scope import check_may_wait
 from .task import Cancelled, Failure, Task
 
 T = TypeVar("T", covariant=True)
@@ -49,11 +49,13 @@ class DeviceFuture(Generic[T]):
 
     def result(self, timeout: float | None = None) -> T:
         """Wait for the value, or raise the op's error. After a `TimeoutError` the work goes on."""
-        scope.refuse_in_capture("DeviceFuture.result")
+        check_may_wait("DeviceFuture.result")
         deadline = math.inf if timeout is None else time.monotonic() + timeout
         while not self.done():
-            marks = self._task.run.marks()
-            if not (all(mark.wait(deadline - time.monotonic()) for mark in marks) or self.done()):
+            fences = self._task.run.fences()
+            if not (
+                all(fence.wait(deadline - time.monotonic()) for fence in fences) or self.done()
+            ):
                 raise TimeoutError(f"the op was not complete after {timeout} s")
         if self._task.failure is None:
             wait_for()
@@ -76,13 +78,13 @@ class DeviceFuture(Generic[T]):
 
     async def finished(self) -> None:
         """Wait until the work submitted so far is over, even after a cancel or an error."""
-        scope.refuse_in_capture("DeviceFuture.finished")
-        await reached(*self._task.run.marks())
+        check_may_wait("DeviceFuture.finished")
+        await reached(*self._task.run.fences())
 
     async def _awaited(self) -> T:
-        scope.refuse_in_capture("awaiting a future")
+        check_may_wait("awaiting a future")
         while not self.done():
-            await reached(*self._task.run.marks(), alarm=self._alarm)
+            await reached(*self._task.run.fences(), alarm=self._alarm)
         return self._outcome()
 
     def __await__(self) -> Generator[Any, None, T]:

@@ -1,13 +1,14 @@
 """Lazy operations. An op only describes work; submitting it makes the ordinary, eager calls."""
 
-import threading
 from collections.abc import Callable, Generator
 from functools import partial
 from typing import Any, Generic, TypeVar, overload
 
+from ..device.locks import Lock
 from ..errors import ArgumentError
-from ..runtime.scope import as_stream, current_scope, refuse_in_capture
-from ..runtime.stream import StreamLike
+from ..runtime.scope import check_may_wait, is_recording
+from ..runtime.stream import as_stream
+from ..typing import StreamLike
 from .future import DeviceFuture
 from .task import Run, Steps, Stop, Task
 
@@ -60,17 +61,20 @@ class DeviceOp(Generic[T]):
         """
         task = Task(self._steps, Run(None if stream is None else as_stream(stream)))
         task.advance()
-        if task.failure is not None and current_scope().open_capture is not None:
+        if task.failure is not None and is_recording():
             task.failure.throw()
         return DeviceFuture(task)
 
     def sync(self, stream: StreamLike = None) -> T:
-        """Submit and wait. It needs no event loop, and works inside a running one."""
-        refuse_in_capture("DeviceOp.sync")
+        """Submit and wait. It needs no event loop, and works inside a running one.
+
+        It raises the error of any step, and `CaptureError` inside `ox.capture()`.
+        """
+        check_may_wait("DeviceOp.sync")
         return self.submit(stream).result()
 
     def __await__(self) -> Generator[Any, None, T]:
-        refuse_in_capture("awaiting an op")
+        check_may_wait("awaiting an op")
         return self.submit().__await__()
 
     def _steps(self, run: Run) -> Steps[T]:
@@ -87,7 +91,7 @@ class DeviceOp(Generic[T]):
                 link = links.pop()
                 assert link._function is not None
                 if link._when_finished:
-                    refuse_in_capture("DeviceOp.map")
+                    check_may_wait("DeviceOp.map")
                     yield Stop.UNTIL_COMPLETE
                 else:
                     yield Stop.BETWEEN_STEPS
@@ -100,7 +104,7 @@ class DeviceOp(Generic[T]):
 class _Shared:
     def __init__(self, parent: DeviceOp[Any]) -> None:
         self._source: DeviceOp[Any] | Task = parent
-        self._lock = threading.RLock()
+        self._lock = Lock()
 
     def steps(self, run: Run) -> Steps[Any]:
         with self._lock:
@@ -154,6 +158,10 @@ def resolved(arguments: tuple[Any, ...]) -> DeviceOp[tuple[Any, ...]]:
     return zip(*(each if isinstance(each, DeviceOp) else value(each) for each in arguments))
 
 
+@overload
+def defer(f: Callable[..., DeviceOp[U]], /, *args: Any, **keywords: Any) -> DeviceOp[U]: ...
+@overload
+def defer(f: Callable[..., U], /, *args: Any, **keywords: Any) -> DeviceOp[U]: ...
 def defer(f: Callable[..., Any], /, *args: Any, **keywords: Any) -> DeviceOp[Any]:
     """An op that calls `f(*args)` at submission, which makes any eager call lazy.
 

@@ -7,15 +7,18 @@ go. One loop drives them all, so no depth of nesting meets the recursion limit.
 import asyncio
 import concurrent.futures
 import contextvars
-import threading
+import sys
 import warnings
 from collections.abc import Callable, Generator
 from enum import Enum, auto
 from typing import Any, NoReturn, TypeVar
 
-from ..runtime import scope
+from ..device.locks import Lock
+from ..runtime.scope import current_scope, scoped
 from ..runtime.stream import Stream
-from ..runtime.timeline import Mark, Timeline
+from ..runtime.timeline import Fence, Timeline
+from ..runtime.unsent import send_own
+from .tracebacks import drop_frames
 
 R = TypeVar("R")
 
@@ -56,43 +59,39 @@ class Run:
 
     def __init__(self, told: Stream | None) -> None:
         self.stream = self._told = told
-        self.before: tuple[Mark, ...] = ()
-        self._latest: dict[Timeline, Mark] = {}
+        self.before: tuple[Fence, ...] = ()
+        self._latest: dict[Timeline, Fence] = {}
 
-    def marks(self) -> tuple[Mark, ...]:
+    def fences(self) -> tuple[Fence, ...]:
         return tuple(self._latest.values())
 
     def complete(self) -> bool:
-        return all(mark.done() for mark in self.marks())
+        return all(fence.done() for fence in self.fences())
 
-    def note(self, stream: Stream, mark: Mark) -> None:
+    def note(self, stream: Stream, fence: Fence) -> None:
         self.stream = self.stream or stream
-        self._latest[mark.timeline] = mark
+        self._latest[fence.timeline] = fence
 
     def include(self, other: "Run") -> None:
-        for mark in other.marks():
-            if self._latest.get(mark.timeline, mark).ticket <= mark.ticket:
-                self._latest[mark.timeline] = mark
+        for fence in other.fences():
+            if self._latest.get(fence.timeline, fence).ticket <= fence.ticket:
+                self._latest[fence.timeline] = fence
 
     def branch(self) -> "Run":
         """A chain that comes after this one's work so far. A policy may place it elsewhere."""
         branch = Run(self._told)
-        if scope.current_scope().policy is None:
+        if current_scope().policy is None:
             branch.stream = self.stream
         branch.include(self)
         return branch
 
     def call(self, function: Callable[..., R], *arguments: Any) -> R:
         """Call a step of the chain. What it submits comes after the steps before it."""
-        self.before = self.marks()
-        if self.stream is None:
-            scope.enter_scope(self, run=self)
-        else:
-            scope.enter_scope(self, run=self, stream=self.stream, context=self.stream.context)
-        try:
+        send_own()
+        self.before = self.fences()
+        placed = {"stream": self.stream, "context": self.stream.context} if self.stream else {}
+        with scoped(run=self, **placed):
             return function(*arguments)
-        finally:
-            scope.leave_scope(self)
 
 
 class Task:
@@ -105,7 +104,7 @@ class Task:
         self.failure: Failure | None = None
         self._context = contextvars.copy_context()
         self._paused = False
-        self._lock = threading.RLock()
+        self._lock = Lock()
 
     def fail(self, failure: Failure) -> None:
         self.failure, self.value, self.steps = self.failure or failure, None, None
@@ -131,6 +130,7 @@ class Task:
         steps = self.steps
         if steps is None or (self._paused and not self.run.complete()):
             return None
+        handled_outside = sys.exception()
         try:
             wanted = self._context.run(next, steps)
         except StopIteration as stop:
@@ -138,9 +138,8 @@ class Task:
         except _Inherited as inherited:
             self.fail(inherited.args[0])
         except Exception as error:
-            # This frame would close a cycle, and keep the steps' arrays until a collection.
-            below = error.__traceback__ and error.__traceback__.tb_next
-            self.fail(Failure(error.with_traceback(below), not isinstance(error, Cancelled)))
+            drop_frames(error, handled_outside)
+            self.fail(Failure(error, not isinstance(error, Cancelled)))
         except BaseException as interrupt:
             self.fail(Failure(Cancelled(f"interrupted by {interrupt!r}")))
             raise

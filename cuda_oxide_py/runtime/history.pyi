@@ -1,5 +1,10 @@
-from .timeline import Mark
+from enum import IntEnum
+from typing import final
 
-class History:
-    def needs(self, region: dict[str, int], write: bool) -> list[Mark]: ...
-    def add(self, region: dict[str, int], write: bool, mark: Mark) -> None: ...
+class Mode(IntEnum):
+    READ = 0
+    WRITE = 1
+    ATOMIC = 2
+
+@final
+class History: ...

@@ -1,186 +1,270 @@
-"""Use records: which bytes each submission in flight reads or writes.
+"""Which bytes each submission in flight touches, and so which of them a new access must follow.
 
-Records hold absolute addresses. A block whose address nobody else knows has a history of its
-own, with a record or two in it. All other memory (imports, exports, anything whose `.ptr` was
-read) is in the one `shared` history, so two names for the same bytes meet without a lookup.
+Records hold absolute addresses. A block whose address nobody else knows has a history of its own,
+with a record or two in it. All other memory (imports, exports, anything whose `.ptr` was read) is
+in the one `shared` history, so two names for the same bytes meet without a lookup.
 
-A record is dead once its ticket is complete. Dead records are cleared when room runs out, which
-keeps retiring free of any work per argument.
+A sorted array would do for a few records. But a graph can have thousands of readers of one array,
+or one record over a whole matrix and another for each row, and then every search would be linear.
+So each mode has an interval tree, and a read never looks at other reads. The trees are treaps:
+search trees that stay balanced by also being heaps of random priorities.
+
+A record is dead once its ticket is complete. Dead records are cleared in bulk, which keeps retiring
+a ticket free of any work for each argument. Nothing here runs Python, so other threads never see
+a history half changed.
 """
 
 cimport cython
-from cpython.mem cimport PyMem_Free, PyMem_Realloc
-from cpython.ref cimport Py_DECREF, Py_INCREF
-from libc.string cimport memmove
+from cpython.mem cimport PyMem_Free, PyMem_Malloc
+from cpython.ref cimport Py_XDECREF, Py_XINCREF
+from libc.stdint cimport UINT64_MAX
+from libc.string cimport memcmp
 
-from .timeline cimport Mark
+from .region cimport contiguous, covers, overlap
+from .timeline cimport add_wait
 
-cdef enum:
-    MAX_AXES = 32
+ctypedef int (*Visit)(Record* record, Mode mode, void* search) except -1
+
+cdef struct ConflictSearch:
+    PyObject* waiter
+    PyObject* waits
+    Py_ssize_t cause
+
+cdef struct PendingSearch:
+    PyObject* besides
+    Record* found
+
+cdef Region EVERYWHERE = contiguous(0, UINT64_MAX)
 
 
-cdef Region region_of(
-    uint64_t address, int64_t itemsize, int ndim, const int64_t* shape, const int64_t* strides
-) noexcept nogil:
-    """Exact for contiguous bytes and rectangles, in any axis order; else first to last byte."""
-    cdef uint64_t lengths[MAX_AXES]
-    cdef uint64_t steps[MAX_AXES]
-    cdef uint64_t step, start = address, span = itemsize, width = itemsize, pitch = 0, rows = 1
-    cdef int axis, place, count = 0
-    for axis in range(ndim):
-        if shape[axis] == 0:
-            return Region(address, address, 0, 0)
-        if shape[axis] == 1 or strides[axis] == 0:
-            continue
-        step = strides[axis] if strides[axis] > 0 else -strides[axis]
-        span += step * (shape[axis] - 1)
-        if strides[axis] < 0:
-            start -= step * (shape[axis] - 1)
-        place = count
-        while place and steps[place - 1] > step:
-            steps[place], lengths[place] = steps[place - 1], lengths[place - 1]
-            place -= 1
-        steps[place], lengths[place] = step, shape[axis]
-        count += 1
-    for axis in range(count):
-        if not pitch and steps[axis] <= width:
-            width += steps[axis] * (lengths[axis] - 1)
-        elif not pitch:
-            pitch, rows = steps[axis], lengths[axis]
-        elif steps[axis] == pitch * rows:
-            rows *= lengths[axis]
-        else:
-            pitch = 0
+cdef inline bint conflict(Mode later, Mode earlier) noexcept:
+    """The one rule of order. Reads commute with reads, and atomic accesses with atomic ones."""
+    return later == WRITE or later != earlier
+
+
+cdef inline uint64_t tickets_to_go(const Record* record) noexcept:
+    """How far its stream is from completing it. Zero means that the record is dead."""
+    cdef uint64_t completed = (<Timeline>record.timeline).completed
+    return record.ticket - completed if record.ticket > completed else 0
+
+
+cdef inline int walk(
+    History history, const Region* region, Mode mode, Visit visit, void* search
+) except -1:
+    """Visit every record that an access conflicts with, dead or not."""
+    cdef int earlier
+    for earlier in range(MODES):
+        if history.roots[earlier] != NULL and conflict(mode, <Mode>earlier):
+            walk_tree(history.roots[earlier], region, <Mode>earlier, visit, search)
+    return 0
+
+
+cdef int walk_tree(
+    Record* node, const Region* region, Mode mode, Visit visit, void* search
+) except -1:
+    while node != NULL and node.reach > region.start:
+        if node.left != NULL:
+            walk_tree(node.left, region, mode, visit, search)
+        if node.region.start >= region.end:
             break
-    return Region(start, start + span, pitch, width if pitch else 0)
+        if overlap(region, &node.region):
+            visit(node, mode, search)
+        node = node.right
+    return 0
 
 
-cdef inline bint rows_meet(const Region* rows, uint64_t start, uint64_t end) noexcept nogil:
-    cdef uint64_t row = rows.start
-    if start >= row + rows.width:
-        row += ((start - row - rows.width) // rows.pitch + 1) * rows.pitch
-    return row < end and row < rows.end
+cdef int note_conflict(Record* record, Mode mode, void* state) except -1:
+    cdef ConflictSearch* search = <ConflictSearch*>state
+    if search.waiter != record.timeline and (
+        <object>search.waiter is None
+        or tickets_to_go(record)
+        and (<Timeline>search.waiter).must_wait_for(<Timeline>record.timeline, record.ticket)
+    ):
+        add_wait(<list>search.waits, <Timeline>record.timeline, record.ticket, search.cause, mode)
+    return 0
 
 
-cdef bint rows_overlap(const Region* a, const Region* b) noexcept nogil:
-    """For regions whose bounds overlap, when at least one has a pitch."""
-    if a.pitch == 0 or (b.pitch and b.start < a.start):
-        a, b = b, a
-    if b.pitch == 0:
-        return rows_meet(a, b.start, b.end)
-    # With one pitch, every later row of b meets a only if its first row does.
-    return a.pitch != b.pitch or rows_meet(a, b.start, b.start + b.width)
+cdef int note_pending(Record* record, Mode mode, void* state) except -1:
+    cdef PendingSearch* search = <PendingSearch*>state
+    cdef uint64_t most = 0 if search.found == NULL else tickets_to_go(search.found)
+    if record.timeline != search.besides and tickets_to_go(record) > most:
+        search.found = record
+    return 0
 
 
+cdef int copy_if_pending(Record* record, Mode mode, void* history) except -1:
+    if tickets_to_go(record):
+        (<History>history).add(&record.region, mode, <Timeline>record.timeline, record.ticket)
+    return 0
+
+
+@cython.final
 @cython.no_gc
 cdef class History:
-    """Records in order of their first byte, and the open borrows over the same memory."""
+    """The records of some memory, in one tree for each mode."""
 
     def __dealloc__(self):
-        cdef Py_ssize_t index
-        for index in range(self.count):
-            Py_DECREF(<object>self.records[index].timeline)
-        PyMem_Free(self.records)
+        remove_from(self, &EVERYWHERE, True, NULL)
 
-    cdef int replace(self, Record new) except -1:
-        """Add a record in place of those that it implies."""
-        cdef const Region* region = &new.region
-        cdef Record* record
-        cdef Py_ssize_t index = self.first(region), kept = index
-        cdef bint placed = False
-        while index < self.count and self.records[index].region.start < region.end:
-            record = &self.records[index]
-            index += 1
-            if (new.write or (record.timeline == new.timeline and not record.write)) and covers(
-                region, &record.region
-            ):
-                Py_DECREF(<object>record.timeline)
-                if placed or record.region.start != region.start:
-                    continue
-                Py_INCREF(<object>new.timeline)
-                record[0], placed = new, True
-            if kept != index - 1:
-                self.records[kept] = record[0]
-            kept += 1
-        if kept != index:
-            self.shift(index, kept)
-            self.count -= index - kept
-        if not placed:
-            self.insert(new)
-        self.longest = max(self.longest, region.end - region.start)
+    cdef int find_conflicts(
+        self, const Region* region, Mode mode, Timeline waiter, list waits, Py_ssize_t cause
+    ) except -1:
+        """Add what `waiter` has to wait for to `waits`. With no waiter, add every conflict."""
+        cdef ConflictSearch search = ConflictSearch(<PyObject*>waiter, <PyObject*>waits, cause)
+        return walk(self, region, mode, note_conflict, &search)
+
+    cdef Record* last_pending(self, const Region* region, Timeline besides) noexcept:
+        """The live record of the region that has furthest to go, leaving out one timeline."""
+        cdef PendingSearch search = PendingSearch(<PyObject*>besides, NULL)
+        walk(self, region, WRITE, note_pending, &search)
+        return search.found
+
+    cdef int stamp(
+        self, const Region* region, Mode mode, Timeline timeline, uint64_t ticket
+    ) except -1:
+        """Record an access that is ordered after its conflicts."""
+        cdef Record* own = find(self.roots[<int>mode], region, <PyObject*>timeline)
+        # Whatever would have to wait for a record that a write covers now waits for the write.
+        if mode == WRITE and self.count > (own != NULL):
+            remove_from(self, region, True, own)
+        if own == NULL:
+            own = insert(self, region, mode, timeline)
+        own.ticket, self.latest, self.latest_mode = ticket, own, mode
         return 0
 
-    cdef int insert(self, Record record) except -1:
-        cdef void* resized
-        cdef Py_ssize_t place, capacity
-        if self.count == self.capacity:
-            self.purge()
-            capacity = 2 * self.count + 2
-            if not capacity <= self.capacity <= 4 * capacity:
-                resized = PyMem_Realloc(self.records, capacity * sizeof(Record))
-                if resized == NULL:
-                    raise MemoryError
-                self.records, self.capacity = <Record*>resized, capacity
-        place = self.count
-        while place and self.records[place - 1].region.start > record.region.start:
-            place -= 1
-        self.shift(place, place + 1)
-        Py_INCREF(<object>record.timeline)
-        self.records[place] = record
-        self.count += 1
-        self.longest = max(self.longest, record.region.end - record.region.start)
+    cdef int add(
+        self, const Region* region, Mode mode, Timeline timeline, uint64_t ticket
+    ) except -1:
+        """Record an access that need not be ordered with the others."""
+        cdef Record* record = find(self.roots[<int>mode], region, <PyObject*>timeline)
+        if record == NULL:
+            record = insert(self, region, mode, timeline)
+        record.ticket, self.latest = max(record.ticket, ticket), NULL
         return 0
 
-    cdef void shift(self, Py_ssize_t start, Py_ssize_t to) noexcept:
-        memmove(&self.records[to], &self.records[start], (self.count - start) * sizeof(Record))
+    cdef int absorb(self, History other) except -1:
+        """Take over another history's live records and its claims."""
+        walk(other, &EVERYWHERE, WRITE, copy_if_pending, <void*>self)
+        if other.claims is not None:
+            self.claims.extend(other.claims)
+        return 0
 
     cdef void purge(self) noexcept:
-        cdef Py_ssize_t index, kept = 0
-        cdef Record* record
-        self.longest = 0
-        for index in range(self.count):
-            record = &self.records[index]
-            if in_flight(record):
-                self.longest = max(self.longest, record.region.end - record.region.start)
-                self.records[kept] = record[0]
-                kept += 1
-            else:
-                Py_DECREF(<object>record.timeline)
-        self.count = kept
-
-    cdef Record* pending(self, const Region* region, Timeline besides) noexcept:
-        """Some use of the region that is in flight, and not on the timeline `besides`."""
-        cdef Record* record
-        cdef Py_ssize_t index
-        for index in range(self.first(region), self.count):
-            record = &self.records[index]
-            if record.region.start >= region.end:
-                break
-            if (
-                record.timeline != <void*>besides
-                and in_flight(record)
-                and overlap(region, &record.region)
-            ):
-                return record
-        return NULL
-
-    cdef list conflicts(self, const Region* region, bint write):
-        """The uses that this one would come after, complete or not, as marks."""
-        cdef Record record
-        cdef Py_ssize_t index = self.first(region)
-        cdef list marks = []
-        while index < self.count and self.records[index].region.start < region.end:
-            record = self.records[index]
-            index += 1
-            if (write or record.write) and overlap(region, &record.region):
-                marks.append(Mark(<Timeline>record.timeline, record.ticket))
-        return marks
-
-    def needs(self, Region region, bint write):
-        return self.conflicts(&region, write)
-
-    def add(self, Region region, bint write, Mark mark not None):
-        self.stamp(&region, write, mark.timeline, mark.ticket)
+        """Clear the dead records."""
+        remove_from(self, &EVERYWHERE, False, NULL)
+        self.purge_at = 2 * self.count
 
 
 shared = History()
+shared.claims = []
+
+
+cdef Record* insert(
+    History history, const Region* region, Mode mode, Timeline timeline
+) except NULL:
+    """A new record, which needs its ticket."""
+    if history.count > history.purge_at + 8:
+        history.purge()
+    cdef Record* record = <Record*>PyMem_Malloc(sizeof(Record))
+    if record == NULL:
+        raise MemoryError
+    record[0] = Record(region[0], <PyObject*>timeline, 0, region.end, NULL, NULL)
+    Py_XINCREF(record.timeline)
+    history.roots[<int>mode] = inserted(history.roots[<int>mode], record)
+    history.count += 1
+    return record
+
+
+cdef inline int compare(const Region* region, PyObject* timeline, const Record* node) noexcept:
+    """The order of a tree: by first byte, and then by whatever tells two records apart."""
+    cdef const Region* other = &node.region
+    if region.start != other.start:
+        return -1 if region.start < other.start else 1
+    if region.end != other.end:
+        return -1 if region.end < other.end else 1
+    if timeline != node.timeline:
+        return -1 if timeline < node.timeline else 1
+    return 0 if same(region, other) else memcmp(region, other, sizeof(Region))
+
+
+cdef inline Record* find(Record* node, const Region* region, PyObject* timeline) noexcept:
+    cdef int side
+    while node != NULL:
+        side = compare(region, timeline, node)
+        if not side:
+            break
+        node = node.left if side < 0 else node.right
+    return node
+
+
+cdef inline uint64_t priority(const Record* node) noexcept:
+    """A hash of the node's own address is random enough, and needs no storing."""
+    cdef uint64_t mixed = <uint64_t>node * 0x9E3779B97F4A7C15ULL
+    return (mixed ^ mixed >> 32) * 0xBF58476D1CE4E5B9ULL
+
+
+cdef inline Record* with_children(Record* node, Record* left, Record* right) noexcept:
+    node.left, node.right, node.reach = left, right, node.region.end
+    if left != NULL:
+        node.reach = max(node.reach, left.reach)
+    if right != NULL:
+        node.reach = max(node.reach, right.reach)
+    return node
+
+
+cdef Record* inserted(Record* node, Record* new) noexcept:
+    """Insert as a leaf, and rotate it up past the nodes of lower priority. Gives the new root."""
+    cdef Record* child
+    if node == NULL:
+        return new
+    if compare(&new.region, new.timeline, node) < 0:
+        child = inserted(node.left, new)
+        if child == new and priority(child) > priority(node):
+            return with_children(child, child.left, with_children(node, child.right, node.right))
+        node.left = child
+    else:
+        child = inserted(node.right, new)
+        if child == new and priority(child) > priority(node):
+            return with_children(child, with_children(node, node.left, child.left), child.right)
+        node.right = child
+    node.reach = max(node.reach, new.region.end)
+    return node
+
+
+cdef Record* joined(Record* left, Record* right) noexcept:
+    """One tree from two, where all of `left` comes before all of `right`."""
+    if left == NULL or right == NULL:
+        return right if left == NULL else left
+    if priority(left) > priority(right):
+        return with_children(left, left.left, joined(left.right, right))
+    return with_children(right, joined(left, right.left), right.right)
+
+
+cdef void remove_from(History history, const Region* region, bint live_too, Record* kept) noexcept:
+    """Remove the dead records that the region covers, or all of them but `kept`."""
+    cdef int mode
+    cdef Record** root
+    history.latest = NULL
+    for mode in range(MODES):
+        root = &history.roots[mode]
+        if root[0] != NULL:
+            root[0] = pruned(root[0], region, live_too, kept, &history.count)
+
+
+cdef Record* pruned(
+    Record* node, const Region* region, bint live_too, Record* kept, Py_ssize_t* count
+) noexcept:
+    if node == NULL or node.reach <= region.start:
+        return node
+    cdef Record* left = node.left
+    cdef Record* right = node.right
+    if node.region.start >= region.start:
+        left = pruned(left, region, live_too, kept, count)
+    if node.region.start < region.end:
+        right = pruned(right, region, live_too, kept, count)
+    if node == kept or not covers(region, &node.region) or (not live_too and tickets_to_go(node)):
+        return with_children(node, left, right)
+    Py_XDECREF(node.timeline)
+    PyMem_Free(node)
+    count[0] -= 1
+    return joined(left, right)

@@ -13,25 +13,21 @@ import threading
 import time
 from typing import NamedTuple
 
-from .timeline import Mark, Timeline, interrupt_watch, watch_any
+from .context import flush_output
+from .timeline import Fence, Timeline
+from .watch import Watch
 
 _SELF_POLLING = 1e-3
-_WATCH = 0.05  # how long a cancelled wait or a closed loop can go unnoticed
+_WATCH = 0.05  # This is how long a cancelled wait or a closed loop can go unnoticed.
 
 
 class _Waiter(NamedTuple):
-    mark: Mark
+    fence: Fence
     woken: "asyncio.Future[None]"
 
 
-_changed = threading.Condition()
-_arrivals: list[_Waiter] = []
-_thread: threading.Thread | None = None
-_exiting = False  # the thread has ended, so exit handlers that await must poll for themselves
-
-
 class Alarm:
-    """Ends waits before their marks are complete, from any thread."""
+    """Ends waits before their fences are complete, from any thread."""
 
     def __init__(self) -> None:
         self.rung = False
@@ -43,44 +39,23 @@ class Alarm:
             _wake_soon(woken.get_loop(), [woken])
 
 
-async def reached(*marks: Mark, alarm: Alarm | None = None) -> None:
-    """Return once the marks are complete, or the alarm rings. Raises after a device fault."""
+async def reached(*fences: Fence, alarm: Alarm | None = None) -> None:
+    """Return once the fences are complete, or the alarm rings. Raises after a device fault."""
     handover, alarm = time.monotonic() + _SELF_POLLING, alarm or Alarm()
-    for mark in marks:
-        while not (alarm.rung or mark.done()):
-            if time.monotonic() < handover or _exiting:
+    for fence in fences:
+        while not (alarm.rung or fence.done()):
+            if time.monotonic() < handover or reactor.ended:
                 await asyncio.sleep(0)
             else:
                 woken = asyncio.get_running_loop().create_future()
                 alarm.sleepers.append(woken)
                 try:
                     if not alarm.rung:
-                        _send(_Waiter(mark, woken))
+                        reactor.add(_Waiter(fence, woken))
                         await woken
                 finally:
                     alarm.sleepers.remove(woken)
-
-
-def _send(waiter: _Waiter) -> None:
-    global _thread
-    with _changed:
-        if _thread is None:
-            _thread = threading.Thread(target=_watch, name="cuda-oxide-reactor", daemon=True)
-            _thread.start()
-            atexit.register(_stop, _thread)
-        _arrivals.append(waiter)
-        _changed.notify()
-    interrupt_watch()
-
-
-def _stop(thread: threading.Thread) -> None:
-    """The driver shuts down after the interpreter, and must find no thread of ours inside it."""
-    global _exiting
-    with _changed:
-        _exiting = True
-        _changed.notify()
-    interrupt_watch()
-    thread.join(1)
+    flush_output()
 
 
 def _wake(futures: "list[asyncio.Future[None]]") -> None:
@@ -104,12 +79,12 @@ def _settled(timeline: Timeline) -> float:
 
 
 def _wake_finished(waiters: list[_Waiter]) -> list[_Waiter]:
-    settled = {timeline: _settled(timeline) for timeline in {w.mark.timeline for w in waiters}}
+    settled = {timeline: _settled(timeline) for timeline in {w.fence.timeline for w in waiters}}
     finished: dict[asyncio.AbstractEventLoop, list[asyncio.Future[None]]] = {}
     pending = []
     for waiter in waiters:
         loop = waiter.woken.get_loop()
-        if waiter.mark.ticket <= settled[waiter.mark.timeline]:
+        if waiter.fence.ticket <= settled[waiter.fence.timeline]:
             finished.setdefault(loop, []).append(waiter.woken)
         elif not (waiter.woken.done() or loop.is_closed()):
             pending.append(waiter)
@@ -118,20 +93,55 @@ def _wake_finished(waiters: list[_Waiter]) -> list[_Waiter]:
     return pending
 
 
-def _earliest(waiters: list[_Waiter]) -> list[Mark]:
-    latest_first = sorted((waiter.mark for waiter in waiters), key=lambda mark: -mark.ticket)
-    return list({mark.timeline: mark for mark in latest_first}.values())
+def _earliest(waiters: list[_Waiter]) -> list[Fence]:
+    latest_first = sorted((waiter.fence for waiter in waiters), key=lambda fence: -fence.ticket)
+    return list({fence.timeline: fence for fence in latest_first}.values())
 
 
-def _watch() -> None:
-    waiters: list[_Waiter] = []
-    while True:
-        with _changed:
-            while not (waiters or _arrivals or _exiting):
-                _changed.wait()
-            if _exiting:
-                return
-            waiters += _arrivals
-            _arrivals.clear()
-        watch_any(_earliest(waiters), _WATCH)
-        waiters = _wake_finished(waiters)
+class Reactor:
+    """The thread that polls for sleeping tasks. It is started when the first one needs it."""
+
+    def __init__(self) -> None:
+        self.thread: threading.Thread | None = None
+        self.ended = False  # Once it has, exit handlers that await must poll for themselves.
+        self._changed = threading.Condition()
+        self._arrivals: list[_Waiter] = []
+        self._watch = Watch()
+
+    def add(self, waiter: _Waiter) -> None:
+        with self._changed:
+            if self.thread is None:
+                self.thread = threading.Thread(
+                    target=self._run, name="cuda-oxide-reactor", daemon=True
+                )
+                self.thread.start()
+                atexit.register(self._stop, self.thread)
+            self._arrivals.append(waiter)
+            self._changed.notify()
+        self._watch.interrupt()
+
+    def _stop(self, thread: threading.Thread) -> None:
+        """The driver shuts down after the interpreter, and must find no thread of ours in it."""
+        if not thread.is_alive():  # This is a forked child, where the lock may be held for ever.
+            return
+        with self._changed:
+            self.ended = True
+            self._changed.notify()
+        self._watch.interrupt()
+        thread.join(1)
+
+    def _run(self) -> None:
+        waiters: list[_Waiter] = []
+        while True:
+            with self._changed:
+                while not (waiters or self._arrivals or self.ended):
+                    self._changed.wait()
+                if self.ended:
+                    return
+                waiters += self._arrivals
+                self._arrivals.clear()
+            self._watch.until_any(_earliest(waiters), _WATCH)
+            waiters = _wake_finished(waiters)
+
+
+reactor = Reactor()

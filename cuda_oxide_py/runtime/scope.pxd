@@ -1,55 +1,38 @@
-from cpython.contextvars cimport PyContextVar_Get
-from cpython.ref cimport Py_DECREF, PyObject
-from libc.stdint cimport uint64_t
+cimport cython
 
-from .timeline cimport ContextCore, Timeline
 
-cdef class StreamCore:
-    cdef readonly Timeline _timeline
-    cdef public object _owner
-    cdef unsigned long thread
-    cdef unsigned long long identity
-    cdef object __weakref__
+cdef class Sink:
+    cdef bint open  # False once its block has ended.
+    cdef Sink enclosing  # The sink that was in force where its block began.
+    cdef bint defers  # Whether it can keep kernel launches, to send them in groups.
 
-cdef class Rotation:
-    cdef readonly tuple streams
-    cdef bint follow
-    cdef uint64_t serial
-    cdef Py_ssize_t turns
+    cpdef submit(self, submission, work)
 
-    cpdef StreamCore turn(self)
 
+cdef class Passing(Sink):
+    pass
+
+
+@cython.final
 cdef class Scope:
-    cdef readonly Scope parent
-    cdef public StreamCore stream
-    cdef public ContextCore context
-    cdef public object policy, capture, run
-    cdef public tuple brackets
-    cdef public bint untracked
-    cdef public object owner
-    cdef Rotation rotation  # the policy, if it is one of ours
-    cdef bint plain  # no capture, no op and nothing untracked
+    # The settings. A None leaves the choice to the call.
+    cdef readonly object stream, context, policy
+    cdef readonly object run  # The op whose step is being taken.
+    cdef readonly tuple use_blocks  # The borrow of each enclosing `ox.use` block.
+    cdef Sink innermost_sink  # It may have closed, so read it through `current_sink`.
 
-cdef class Library:
-    cdef object getter, last_given
-    cdef StreamCore last
+    # The block that made this scope.
+    cdef Scope parent
+    cdef object owner  # The block's context manager, or None once the block has ended.
+    cdef object frame  # The frame of the block if it is in a generator or coroutine, else None.
+    cdef dict changes
 
-    cpdef StreamCore current(self, ContextCore context)
+    cdef Sink current_sink(self)
 
-cdef Library cupy_library
-cdef object variable
 
-cdef inline Scope read_scope():
-    cdef PyObject* found
-    PyContextVar_Get(variable, NULL, &found)
-    cdef Scope scope = <Scope>found
-    Py_DECREF(scope)
-    return scope
+cdef Sink live
 
 cpdef Scope current_scope()
-cpdef ContextCore default_context(Scope scope)
-cpdef ContextCore primary_context(int ordinal)
-cpdef StreamCore as_stream(object stream)
-cpdef StreamCore default_stream(ContextCore context, Library library)
-cpdef StreamCore reachable(StreamCore stream)
-cpdef bint capturing(Timeline timeline) except -1
+cdef bint is_inside(Sink sink) except -1
+cdef int enter_scope(object owner, dict changes) except -1
+cdef int leave_scope(object owner, object error) except -1

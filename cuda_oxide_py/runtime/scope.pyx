@@ -1,295 +1,237 @@
-"""Which stream and context a call means.
+"""The `with` blocks that are in force: the default stream, context and policy, and the sink.
 
-All ambient state is one immutable `Scope` in one context variable, so it follows an asyncio task
-and a launch reads it once. Foreign streams are known by the driver's id, because handles are
-reused at once and the per-thread default has the same handle in every thread.
+A thread-local would leak one asyncio task's settings into the next, so they are one `Scope` in one
+context variable. That brings two problems of its own.
+
+A task or callback inherits the scope in which it was made, and can outlive that block. It keeps
+the stream, context and policy. But a sink closes with its block for everybody, and an ended
+scope lets go of its ended parents, so callbacks that schedule each other build no chain.
+
+Blocks in generators need not end in the reverse order of their entry. So an exit looks for its own
+scope, and applies the blocks inside it again.
 """
 
 cimport cython
-from cpython.pythread cimport PyThread_get_thread_ident
+from cpython.contextvars cimport PyContextVar_Get
+from cpython.ref cimport Py_DECREF, PyObject
 
-from ..backend.table cimport Handle, Status, check, check_alive, driver
-from . cimport backlog
-from .timeline cimport leave
+from ..device.table cimport state
 
-import threading
-import weakref
+import inspect
 from contextvars import ContextVar
 
-from ..backend.select import active
-from ..errors import ArgumentError, CaptureError
-
-cdef enum:
-    LEGACY = 1
-    PER_THREAD = 2
-    IMPLICIT_CAPTURE = 906  # the legacy stream, while a blocking stream captures
-    RECENT = 64
-
-variable = ContextVar("cuda_oxide_py.scope", default=Scope())
-cdef dict primaries = {}
-cdef ContextCore last_primary = None
-cdef object per_thread = threading.local()
-cdef object by_id = weakref.WeakValueDictionary()
-cdef dict recent_ids = {}  # these two spare the lookups, and are emptied when the program idles
-cdef dict recent_objects = {}
-cdef list libraries = []
+from ..device.select import started
+from ..errors import CaptureError
 
 
-cdef class StreamCore:
-    """The part of a stream that a launch needs."""
+cdef extern from "Python.h":
+    void* PyEval_GetFrame()
 
-    def _bind(self, ContextCore context not None, size_t handle, owner, bint exposed):
-        self._timeline = Timeline(context, handle, weakref.ref(self), exposed)
-        self._owner = owner
-        if handle == PER_THREAD:
-            self.thread = PyThread_get_thread_ident()
-        elif handle != LEGACY and not (exposed and capturing(self._timeline)):
-            self.identity = stream_id(handle)
-            by_id[self.identity] = self
+cdef long SUSPENDABLE = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 
 
-@cython.final
-cdef class Rotation:
-    """Streams taken in turn. With `follow`, work that continues one of them stays on it."""
+cdef class Sink:
+    """Receives the submissions of a scope. This base class is the live sink, which enqueues them.
 
-    def __cinit__(self, tuple streams, bint follow):
-        cdef StreamCore stream
-        self.streams, self.follow = streams, follow
-        self.serial = (<StreamCore?>streams[0])._timeline.serial
-        for place, stream in enumerate(streams):
-            stream._timeline.rotation, stream._timeline.place = self.serial, place
-
-    cpdef StreamCore turn(self):
-        self.turns += 1
-        return self.streams[(self.turns - 1) % len(self.streams)]
-
-
-@cython.final
-cdef class Scope:
-    """The enclosing `with` blocks. Never changed once entered."""
+    `ox.capture()`, `ox.batch()` and `ox.unsafe.untracked()` each put their own in front of it.
+    """
 
     def __cinit__(self):
-        self.brackets, self.plain = (), True
-
-    def nested(self, **changes):
-        cdef Scope child = Scope()
-        child.parent, child.stream, child.context = self, self.stream, self.context
-        child.policy, child.capture, child.run = self.policy, self.capture, self.run
-        child.brackets, child.untracked = self.brackets, self.untracked
-        for name, value in changes.items():
-            setattr(child, name, value)
-        child.plain = child.capture is None and child.run is None and not child.untracked
-        child.rotation = getattr(child.policy, "_rotation", None)
-        return child
+        self.open = True
 
     @property
-    def open_capture(self):
-        # A task that was created during a capture inherits the scope, and may outlive it.
-        return self.capture if self.capture is not None and self.capture.open else None
+    def outer(self):
+        """The nearest open sink behind this one."""
+        return first_open(self.enclosing)
+
+    @property
+    def recording_stream(self):
+        """The stream that all work goes on, if the sink records it for later; else None."""
+        return None
+
+    cpdef submit(self, submission, work):
+        submission.enqueue(work)
+
+    def check_may_wait(self, what):
+        """Raise if the host cannot wait for work that is submitted here."""
+        backend = started()
+        if backend is not None and state.fault is None and backend.is_library_capturing():
+            raise CaptureError(
+                f"{what} waits for the GPU, but another library is capturing a graph, whose work "
+                "does not run until that is replayed. Move it after the capture."
+            )
+
+    def note_export(self, block, keep_alive):
+        """Another library is given a block. True if its stream has to be ordered now."""
+        return True
+
+    def storage_for(self, nbytes, context):
+        """Device memory from the sink's own supply, or None to take it from the pool."""
+        return None
+
+
+live = Sink()
+
+
+cdef class Passing(Sink):
+    """A sink that does something to each submission, and leaves the rest to the one behind it."""
+
+    @property
+    def recording_stream(self):
+        outer = first_open(self.enclosing)
+        return None if outer is live else outer.recording_stream
+
+    def check_may_wait(self, what):
+        self.outer.check_may_wait(what)
+
+    def note_export(self, block, keep_alive):
+        return self.outer.note_export(block, keep_alive)
+
+    def storage_for(self, nbytes, context):
+        return self.outer.storage_for(nbytes, context)
+
+
+cdef inline Sink first_open(Sink sink):
+    while not sink.open:
+        sink = sink.enclosing
+    return sink
+
+
+@cython.final
+@cython.trashcan(True)  # Freeing a long chain of parents must not overflow the stack.
+cdef class Scope:
+    """The settings of the enclosing `with` blocks. They never change once the block is entered."""
+
+    cdef Sink current_sink(self):
+        return first_open(self.innermost_sink)
+
+    @property
+    def sink(self):
+        return self.current_sink()
+
+
+cdef Scope outermost = Scope()
+outermost.use_blocks, outermost.innermost_sink = (), live
+cdef object variable = ContextVar("cuda_oxide_py.scope", default=outermost)
 
 
 cpdef Scope current_scope():
-    return read_scope()
+    cdef PyObject* found
+    PyContextVar_Get(variable, NULL, &found)
+    cdef Scope scope = <Scope>found
+    Py_DECREF(scope)
+    return scope
 
 
-def enter_scope(owner, **changes):
-    variable.set(current_scope().nested(owner=owner, **changes))
+cdef bint is_inside(Sink sink) except -1:
+    """Whether the caller is in a sink's block, or was made there. It runs no Python."""
+    cdef Sink each = current_scope().innermost_sink
+    while each is not sink and each is not None:
+        each = each.enclosing
+    return each is sink
 
 
-def leave_scope(owner, bint unwind=False):
-    """Only the owner's: an abandoned coroutine is closed inside somebody else's scope.
-
-    An owner that no other scope has can `unwind` those inside it that Ctrl-C has left open.
-    """
-    cdef Scope scope = current_scope()
-    while unwind and scope.owner is not owner and scope.parent is not None:
-        scope = scope.parent
-    if scope.owner is owner:
-        variable.set(scope.parent)
+def check_may_wait(str what):
+    """Send the work that `what` waits for. Raise `CaptureError` if it is only being recorded."""
+    current_scope().current_sink().check_may_wait(what)
 
 
-def refuse_in_capture(str what):
-    if current_scope().open_capture is not None:
-        raise CaptureError(
-            f"{what} waits for the GPU, but work inside ox.capture() does not run until the "
-            "graph is launched. Move it after the block."
-        )
+def is_recording():
+    """Whether work that is submitted now is recorded, to run later."""
+    return current_scope().current_sink().recording_stream is not None
 
 
-cpdef ContextCore primary_context(int ordinal):
-    context = primaries.get(ordinal)
-    if context is None:
-        from .context import open_primary
-        context = primaries[ordinal] = open_primary(ordinal)
-    return context
+cdef Scope nested(Scope parent, object owner, object frame, dict changes):
+    cdef Scope scope = Scope()
+    scope.parent, scope.owner, scope.frame, scope.changes = parent, owner, frame, changes
+    scope.stream = changes.get("stream", parent.stream)
+    scope.context = changes.get("context", parent.context)
+    scope.policy = changes.get("policy", parent.policy)
+    scope.run = changes.get("run", parent.run)
+    scope.use_blocks = changes.get("use_blocks", parent.use_blocks)
+    scope.innermost_sink = changes.get("sink", parent.current_sink())
+    return scope
 
 
-cpdef ContextCore default_context(Scope scope):
-    """The scope's context; else the primary context of CuPy's current device."""
-    global last_primary
-    cdef Handle current = NULL
-    if scope.context is not None:
-        return scope.context
-    if last_primary is not None:
-        driver.context_get(&current)
-        if current == last_primary.handle or (current == NULL and last_primary._ordinal == 0):
-            return last_primary
-    check_alive()
-    last_primary = primary_context(active().current_device())
-    return last_primary
+cdef object suspendable_frame():
+    """The calling frame, if it can be suspended. Blocks in any other frame nest strictly."""
+    cdef void* frame = PyEval_GetFrame()
+    if frame == NULL or not (<object>frame).f_code.co_flags & SUSPENDABLE:
+        return None
+    return <object>frame
 
 
-cdef int capture_state(Handle stream) except -1:
-    cdef int state = 0
-    check(driver.stream_capturing(stream, &state))
-    return state
-
-
-cpdef bint capturing(Timeline timeline) except -1:
-    """Whether work on the stream would land in, or ruin, an open capture."""
-    cdef int state = 0
-    cdef bint pushed = False
-    cdef Status status = (
-        timeline.context.enter_quickly(&pushed) or driver.stream_capturing(timeline.handle, &state)
-    )
-    if pushed:
-        leave(pushed)
-    if status == IMPLICIT_CAPTURE:
-        return True
-    check(status)
-    return state != 0
-
-
-cdef unsigned long long stream_id(size_t handle) except? 0:
-    cdef unsigned long long identity = 0
-    check(driver.stream_id(<Handle>handle, &identity))
-    return identity
-
-
-cpdef StreamCore from_handle(size_t handle, object owner, ContextCore context):
-    """The stream with this handle. `context` says whose default stream 0, 1 or 2 means."""
-    cdef StreamCore stream
-    if handle <= LEGACY:
-        return context._primary._default_stream
-    check_alive()
-    if handle == PER_THREAD:
-        streams = vars(per_thread)
-        if context._ordinal not in streams:
-            streams[context._ordinal] = context._primary._adopt(handle, None)
-        return streams[context._ordinal]
-    if capture_state(<Handle>handle):  # even asking for its id would ruin the capture
-        for stream in by_id.values():
-            if stream._timeline.handle == <Handle>handle:
-                return stream
-        return context._adopt(handle, owner)
-    identity = stream_id(handle)
-    stream = recent_ids.get(identity)
-    if stream is None:
-        stream = by_id.get(identity) or context._of_stream(handle)._adopt(handle, owner)
-        remember(recent_ids, identity, stream)
-    if stream._owner is None:
-        stream._owner = owner
-    return stream
-
-
-cdef int remember(dict recent, key, value) except -1:
-    if len(recent) >= RECENT:
-        recent.clear()
-    recent[key] = value
-    backlog.wake()
+cdef int enter_scope(object owner, dict changes) except -1:
+    variable.set(nested(current_scope(), owner, suspendable_frame(), changes))
     return 0
 
 
-def forget_recent_streams():
-    recent_ids.clear()
-    cdef Library library
-    recent_objects.clear()
-    for library in libraries:
-        library.last = library.last_given = None
+cdef Scope scope_of(object owner, object error):
+    """The scope that an exit ends. None if that block was entered in another task or thread."""
+    cdef Scope scope = current_scope(), innermost = None
+    frame = suspendable_frame()
+    while scope is not None:
+        if scope.owner is owner:
+            if scope.frame is frame:
+                return scope
+            innermost = innermost or scope
+        scope = scope.parent
+    # A wrapper such as ExitStack enters from one frame and exits from another. But an abandoned
+    # coroutine is closed wherever it is collected, and must not end a block that it finds there.
+    return None if error is GeneratorExit and innermost is not current_scope() else innermost
 
 
-cdef StreamCore from_object(object foreign, ContextCore context):
-    cdef StreamCore stream
-    cdef tuple known = recent_objects.get(<size_t><void*>foreign)
-    if known is not None:
-        if isinstance(known[1], StreamCore):
-            return known[1]
-        return from_handle(known[1], None, context or default_context(current_scope()))
-    protocol = getattr(foreign, "__cuda_stream__", None)
-    if protocol is not None:
-        handle = (protocol() if callable(protocol) else protocol)[1]
-    elif hasattr(foreign, "cuda_stream"):
-        handle = foreign.cuda_stream
-    else:
-        raise ArgumentError(
-            "stream must be an ox.Stream, or a CuPy, PyTorch or __cuda_stream__ stream; "
-            f"got {type(foreign).__name__}"
-        )
-    if hasattr(foreign, "device_index"):  # PyTorch's default streams all have handle 0
-        context = primary_context(foreign.device_index)
-    stream = from_handle(handle, foreign, context or default_context(current_scope()))
-    # A CuPy stream keeps one handle for life; others can be closed under us.
-    if type(foreign).__module__.startswith("cupy.") and not capturing(stream._timeline):
-        meaning = handle if handle <= PER_THREAD else stream
-        remember(recent_objects, <size_t><void*>foreign, (foreign, meaning))
-    return stream
+cdef int leave_scope(object owner, object error) except -1:
+    cdef Scope ended = scope_of(owner, error), scope = current_scope(), rest
+    cdef list inner = []
+    if ended is None:
+        return 0
+    while scope is not ended:
+        if scope.owner is not None:
+            inner.append(scope)
+        scope = scope.parent
+    rest = ended.parent
+    for scope in reversed(inner):
+        rest = nested(rest, scope.owner, scope.frame, scope.changes)
+    variable.set(rest)
+    while ended.parent is not outermost and ended.parent.owner is None:
+        ended.parent = ended.parent.parent
+    ended.owner = ended.frame = ended.changes = None
+    return 0
 
 
-cpdef StreamCore as_stream(object stream):
-    return <StreamCore>stream if isinstance(stream, StreamCore) else from_object(stream, None)
+class ScopeBlock:
+    """A context manager that applies what its `_scope_changes()` gives, for this task or thread.
 
+    It is compiled so that Ctrl-C cannot land between the end of the block and the exit.
+    """
 
-cpdef StreamCore reachable(StreamCore stream):
-    """Another thread's default stream has no handle here, but the legacy stream joins it."""
-    if stream.thread and stream.thread != <unsigned long>PyThread_get_thread_ident():
-        return stream._timeline.context._default_stream
-    return stream
+    __slots__ = ()
+
+    def __enter__(self):
+        enter_scope(self, self._scope_changes())
+        return self
+
+    def __exit__(self, *error):
+        leave_scope(self, error[0] if error else None)
 
 
 @cython.final
-cdef class Library:
-    """A library that has a current stream. `getter(device)` gives it, or its handle."""
+cdef class scoped:
+    """`with scoped(**changes):` applies settings once. A `sink` among them closes at the end."""
 
-    def __cinit__(self, getter):
-        self.getter = getter
-        libraries.append(self)
+    cdef dict changes
+    cdef Sink sink
 
-    cpdef StreamCore current(self, ContextCore context):
-        cdef StreamCore stream
-        if self.getter is None:
-            self.getter = active().current_stream
-        given = self.getter(context._ordinal)
-        if self.last is not None and self.last._timeline.context is context:
-            if type(given) is not int:
-                if given is self.last_given:
-                    return self.last
-            elif self.last.identity and still_is(given, self.last):
-                return self.last
-        if type(given) is int:
-            stream = from_handle(given, None, context)
-        else:
-            stream = given if isinstance(given, StreamCore) else from_object(given, context)
-        if not stream.thread and (stream.identity or stream._timeline.handle == <Handle>LEGACY):
-            self.last, self.last_given = stream, given
-            backlog.wake()
-        return stream
+    def __init__(self, **changes):
+        self.changes, self.sink = changes, changes.get("sink")
 
+    def __enter__(self):
+        if self.sink is not None:
+            self.sink.enclosing = current_scope().current_sink()
+        enter_scope(self, self.changes)
 
-cdef inline bint still_is(size_t handle, StreamCore stream) except -1:
-    return (
-        stream._timeline.handle == <Handle>handle
-        and not capture_state(<Handle>handle)
-        and stream_id(handle) == stream.identity
-    )
-
-
-cupy_library = Library(None)
-CUPY = cupy_library
-
-
-cpdef StreamCore default_stream(ContextCore context, Library library):
-    """The library's current stream, or a green context's own if that is in another context."""
-    cdef StreamCore stream = (cupy_library if library is None else library).current(context)
-    if context is not context._primary and stream._timeline.context is not context:
-        return context._default_stream
-    return stream
+    def __exit__(self, kind, error, traceback):
+        if self.sink is not None:
+            self.sink.open = False
+        leave_scope(self, kind)

@@ -1,496 +1,447 @@
 """The one way in for GPU work: launch, copy, fill, replay and `use` block alike.
 
-    check -> | wait for conflicts -> enqueue -> record one event -> stamp the uses | -> sweep
-             +------------------------------ under the lock ----------------------+
+    gather accesses -> choose a stream -> sink -> | find conflicts, reserve, stamp | -> enqueue
+                                                  +------- runs no Python ---------+
 
-Whatever can raise, block or run a user's code happens outside the lock. Inside it, once the
-enqueue has been tried the event and the records follow whatever came of it, so work that failed
-half way is still ordered and still keeps its memory.
+Two threads must never both find no conflict and then both stamp their records. No lock is needed
+for that: the middle step runs no Python and allocates nothing that the collector tracks, so the
+GIL makes it atomic, and no finalizer or signal handler can come inside it. Whatever can raise,
+block or run a user's code comes before it or after.
 """
 
 cimport cython
-from cpython.mem cimport PyMem_Free
-from cpython.ref cimport Py_XDECREF, Py_XINCREF
-from libc.math cimport INFINITY
+from cpython.ref cimport PyObject
 
-from ..backend cimport table
-from ..backend.table cimport check, check_alive, driver
-from . cimport backlog, block as blocks, lock, pool
-from .block cimport Block, Borrow, Origin, Party
-from .history cimport History, Record, in_flight, overlap
-from .scope cimport Library, StreamCore, capturing, reachable
-from .storage cimport hold_foreign
-from .timeline cimport WAITED_SLOTS, ContextCore, Mark, Waited, leave
-from .uses cimport Use, grown
+from ..device.table cimport check_alive, state
+from ..device.work cimport KernelLaunch, no_work
+from ..memory.block cimport Block, Origin, counters
+from ..memory.deferred cimport pop_last, queues, references, run_own_releases
+from ..memory.pool cimport pool
+from .accesses cimport Access
+from .call_order cimport (
+    OPAQUE_IN_POLICY, UNORDERED, Place, add_earlier, displaced_streams, place_of, take_place
+)
+from .context cimport default_context
+from .handshake cimport Handshake, has_other_sharers, new_handshake, note_launch, sharer_streams
+from .placement cimport (
+    ask_policy, cupy_library, default_stream, first_library_block, stream_in_capture
+)
+from .route cimport choose_route
+from .scope cimport current_scope, live
+from .stream cimport as_stream, own_stream, timeline_of
+from .timeline cimport Fence, add_fences
+from .unsent cimport is_own, unsent
 
-import sys
+from contextlib import ExitStack
 
-from ..errors import CaptureError, ClosedError
-from .backlog import run_chores
+from ..device.table import give_up
+from ..interop.torch_private import version_bumper
+from . import foreign_capture, observer
+from .context import ContextGuard
+from .stream import Stream
 
-cdef extern from "Python.h":
-    int PyGC_Disable()
-    int PyGC_Enable()
-
-cdef enum:
-    IN_FLIGHT = 512  # per stream; near 1,000 the driver itself blocks, and Ctrl-C cannot end that
-    SWEEP_EVERY = 128  # a sweep costs about 2 us
-
-cdef object observe = None, bump_versions = None
-
-
-def set_observer(factory):
-    """While tracing, `factory(submission, stream)` is called before each submission."""
-    global observe
-    observe = factory
-
-
-cdef class Submission(Uses):
-    """Uses that can be submitted.
-
-    may_untrack  `ox.unsafe.untracked()` applies
-    alone        takes no notice of parties
-    closing      ends a block or an export, so it must not wait for room
-    """
-
-    def __dealloc__(self):
-        PyMem_Free(self.waits)
-
-    def run(self, work=None):
-        """Submit, with `work(stream_handle)` as the enqueue. The mark, unless captured."""
-        self.work, self.ticket = work, 0
-        try:
-            self.submit()
-        except BaseException:
-            if self.closing and self.claimed and not self.ticket and self.scope is not None:
-                close_regardless(self)
-            raise
-        return Mark(self.stream._timeline, self.ticket) if self.ticket else None
-
-    def run_now(self, work=None):
-        """As `run`, outside any capture, so that there is a mark."""
-        self.eager = True
-        return self.run(work)
-
-    def enqueue_only(self):
-        """Hand the work to the driver and record nothing, as a capture needs."""
-        cdef Timeline timeline = self.stream._timeline
-        cdef bint pushed
-        check(timeline.context.enter(&pushed))
-        try:
-            if self.work is None:
-                check(self.enqueue(timeline.handle))
-            else:
-                self.work(<size_t>timeline.handle)
-        finally:
-            leave(pushed)
-
-    cdef Status enqueue(self, Handle stream) noexcept nogil:
-        return 0
-
-    cdef int end(self, object error) except -1:
-        if self.special:
-            self.work = self.observer = None
-        return Uses.end(self, error)
-
-    cdef int submit(self) except -1:
-        cdef list partners = None
-        if self.scope is None:
-            raise ClosedError("this submission has ended")
-        cdef bint unusual = (
-            self.special or not self.scope.plain or observe is not None
-            or table.fault is not None or len(backlog.chores)
-        )
-        if unusual:
-            if not prepare(self):
-                return 0
-        elif self.stream is None:
-            self.choose_stream()
-        cdef Timeline timeline = self.stream._timeline
-        if timeline.exposed and not unusual and capturing(timeline):
-            refuse_foreign_capture(self)
-        if unusual or not ready(self, timeline):
-            partners = lock_when_ready(self, timeline)
-        elif table.runs_python:
-            lock.acquire()
-        else:
-            lock.take_free()
-        try:
-            commit(self, timeline, partners)
-        finally:
-            lock.release()
-            if unusual:
-                note_in_run(self)
-        if self.autograd is not None:
-            tell_autograd(self.autograd)
-        if (self.ticket % SWEEP_EVERY == 0 or pool.foreign_grew) and not self.closing:
-            timeline.trim()
-            pool.tidy()
-        return 0
-
-
-cdef int close_regardless(Submission self) except -1:
-    """A library has enqueued work that only this event covers. The borrow kept conflicts out."""
-    self.observer = self.marks = None
-    lock.acquire()
-    try:
-        commit(self, self.stream._timeline, None)
-    except Exception as error:
-        table.give_up(f"the end of a use block could not be recorded: {error}")
-    finally:
-        lock.release()
-    return 0
-
-
-cdef int note_in_run(Submission self) except -1:
-    if self.scope.run is not None and self.ticket and not self.eager:
-        self.scope.run.note(self.stream, Mark(self.stream._timeline, self.ticket))
-    return 0
-
-
-cdef bint prepare(Submission self) except -1:
-    """All that the usual launch can skip. False if the work has been dealt with here."""
-    check_alive()
-    self.ticket = 0
-    if backlog.chores and not self.handover:
-        run_chores()
-    cdef StreamCore stream = self.choose_stream()
-    cdef Timeline timeline = stream._timeline
-    if self.scope.untracked or self.scope.capture is not None:
-        self.check_contexts()
-    if self.may_untrack and self.scope.untracked:
-        self.drop_uses()
-        self.holds = self.partners = self.guests = None
-        if timeline.exposed and capturing(timeline):
-            self.enqueue_only()
-            return False
-    if self.scope.capture is not None and not self.eager and self.scope.capture.open:
-        self.check_borrows()
-        self.scope.capture.add(self)
-        return False
-    if timeline.exposed and capturing(timeline):
-        refuse_foreign_capture(self)
-    if self.guests is not None:
-        guests, self.guests = self.guests, None
-        for guest, write in guests:
-            self.enter(guest(stream, write))
-    if self.scope.run is not None and not self.eager:
-        self.after(self.scope.run.before)
-    if observe is not None and self.observer is None:
-        self.observer, self.special = observe(self, stream), True
-    return True
-
-
-cdef inline bint ready(Submission self, Timeline timeline) noexcept:
-    """Whether it can go ahead at once. Lets no other thread run, so the answer keeps."""
-    cdef Py_ssize_t index
-    cdef PyObject* block
-    for index in range(self.count):
-        block = self.uses[index].block
-        if (<Block>block).context is not timeline.context or (<Block>block).devices is not None:
-            return False
-        if (<Block>block).party is not None and not (
-            self.sighted is self.stream and (<Block>block).party.is_only(self.library, self.stream)
-        ):
-            return False
-    return not lock.locked and timeline.issued - timeline.completed < IN_FLIGHT
-
-
-cdef list lock_when_ready(Submission self, Timeline timeline):
-    """Take the lock once there is room. Gives the foreign streams to be ordered with."""
-    cdef uint64_t changes
-    cdef list partners = None
-    self.check_contexts()
-    while True:
-        if timeline.issued - timeline.completed >= IN_FLIGHT and not self.closing:
-            timeline.wait(timeline.issued - IN_FLIGHT + 1, INFINITY)
-        changes = blocks.party_changes
-        if not self.alone:
-            partners = gather_partners(self)
-        lock.acquire()
-        if changes == blocks.party_changes:
-            return partners
-        lock.release()  # a party changed in between, perhaps one of ours
-
-
-cdef list gather_partners(Submission self):
-    """The foreign streams, other than ours, that the work has to be ordered with."""
-    cdef list partners = [] if self.partners is None else list(self.partners)
-    cdef Py_ssize_t index
-    cdef Block block
-    cdef Party party
-    cdef Library library, asked = None
-    cdef ContextCore asked_in = None
-    cdef StreamCore stream, current = None
-    for index in range(self.count):
-        block = <Block>self.uses[index].block
-        party = block.party
-        if party is None or handed_over(&self.uses[index]):
-            continue
-        for library in party.libraries:
-            if library is not asked or block.context is not asked_in:
-                asked, asked_in = library, block.context
-                current = library.current(block.context)
-                if current is not self.stream and capturing(current._timeline):
-                    if self.scope.open_capture is None and not self.closing:
-                        refuse_foreign_capture(self)
-                    current = None
-            if current is not None:
-                party.see(current)
-        for stream in party.streams:
-            stream = reachable(stream)
-            if stream is not self.stream and stream not in partners:
-                partners.append(stream)
-    # Captured work does not run now, and a wait placed among it would ruin the capture.
-    return [
-        stream for stream in partners
-        if stream is not self.stream and not capturing(stream._timeline)
-    ] or None
-
-
-cdef inline bint handed_over(const Use* use) noexcept:
-    return use.borrow != NULL and (<Borrow>use.borrow).handed_over
-
-
-cdef int want(
-    Submission self, Timeline other, uint64_t ticket, Py_ssize_t cause, bint wrote
-) except -1:
-    cdef Waited* waited = &self.stream._timeline.waited[other.serial % WAITED_SLOTS]
-    if ticket <= other.wanted or (waited.timeline == other.serial and ticket <= waited.ticket):
-        return 0
-    if not other.wanted:
-        if self.wait_count == self.wait_capacity:
-            self.waits = <Wait*>grown(self.waits, &self.wait_capacity, sizeof(Wait))
-        Py_XINCREF(<PyObject*>other)
-        self.waits[self.wait_count].timeline = <PyObject*>other
-        self.wait_count += 1
-    other.wanted, other.cause, other.cause_wrote = ticket, cause, wrote
-    return 0
-
-
-cdef inline int find_waits(Submission self, Timeline timeline) except -1:
-    """For each other stream, the latest conflicting ticket that no earlier wait implies."""
-    cdef Py_ssize_t index
-    cdef Use* use
-    cdef Record* record
-    cdef Record* end
-    cdef PyObject* history
-    cdef bint borrowed = False
-    for index in range(self.count):
-        use = &self.uses[index]
-        history = <PyObject*>(<Block>use.block).history
-        borrowed |= (<History>history).claims is not None
-        record = (<History>history).records + (<History>history).first(&use.region)
-        end = (<History>history).records + (<History>history).count
-        while record < end and record.region.start < use.region.end:
-            if (
-                (use.write or record.write)
-                and record.timeline != <void*>timeline
-                and in_flight(record)
-                and overlap(&use.region, &record.region)
-            ):
-                want(self, <Timeline>record.timeline, record.ticket, index, record.write)
-            record += 1
-    if borrowed:
-        self.check_borrows()
-    if self.marks is not None:
-        want_marks(self, timeline)
-    return 0
-
-
-cdef int want_marks(Submission self, Timeline timeline) except -1:
-    cdef Mark mark
-    for mark in self.marks:
-        if mark.timeline is not timeline and mark.ticket > mark.timeline.completed:
-            want(self, mark.timeline, mark.ticket, -1, False)
-    return 0
-
-
-cdef inline int commit(Submission self, Timeline timeline, list partners) except -1:
-    cdef Py_ssize_t index
-    cdef Status status, enqueued = 0, recorded = 0
-    cdef bint pushed = False, in_python = self.work is not None or self.observer is not None
-    # A collection would run users' finalizers under the lock.
-    cdef bint collecting = (in_python or table.runs_python) and PyGC_Disable()
-    cdef Handle event
-    cdef Wait* wait
-    error = None
-    try:
-        if partners is not None:
-            wait_for_partners(self, timeline, partners)
-        if timeline.issued - timeline.completed == timeline.capacity:
-            timeline.make_room()
-        if not timeline.context.event_count:
-            timeline.context.stock_event()
-        find_waits(self, timeline)
-        for index in range(self.wait_count):
-            wait = &self.waits[index]
-            wait.event = (<Timeline>wait.timeline).event((<Timeline>wait.timeline).wanted)
-        # Taken now: while the GIL is away others may give events back, but none can take.
-        timeline.context.event_count -= 1
-        event = timeline.context.events[timeline.context.event_count]
-        with nogil:
-            status = timeline.context.enter_quickly(&pushed)
-            for index in range(self.wait_count):
-                status = status or driver.stream_wait(timeline.handle, self.waits[index].event, 0)
-            if not status and not in_python:
-                enqueued = self.enqueue(timeline.handle)
-                recorded = driver.event_record(event, timeline.handle)
-        if status:
-            timeline.context.give_back(event)
-            check(status)
-        for index in range(self.wait_count):
-            timeline.note_wait(<Timeline>self.waits[index].timeline)
-        if in_python:
-            error = enqueue_in_python(self, timeline, partners)
-            with nogil:
-                recorded = driver.event_record(event, timeline.handle)
-        self.ticket = timeline.push(event, self.stream, self.holds)
-        backlog.activity += 1
-        stamp(self, timeline)
-        if partners is not None and not recorded:
-            recorded = hand_back(self, partners, event)
-        if recorded:
-            lose_track(recorded)
-        if error is not None:
-            raise error
-        check(enqueued)
-    finally:
-        if pushed:
-            leave(pushed)
-        while self.wait_count:
-            self.wait_count -= 1
-            (<Timeline>self.waits[self.wait_count].timeline).wanted = 0
-            Py_XDECREF(self.waits[self.wait_count].timeline)
-        if collecting:
-            PyGC_Enable()
-    return 0
-
-
-cdef inline int stamp(Submission self, Timeline timeline) except -1:
-    cdef Py_ssize_t index
-    cdef Use* use
-    for index in range(self.count):
-        use = &self.uses[index]
-        (<Block>use.block).history.stamp(&use.region, use.write, timeline, self.ticket)
-        if (<Block>use.block).origin == Origin.FOREIGN:
-            (<Block>use.block).usage.stamp(&(<Block>use.block).region, False, timeline, self.ticket)
-            if (<Block>use.block).owner is None:
-                hold_foreign(<Block>use.block, <object>use.keeper)
-    return 0
-
-
-cdef object enqueue_in_python(Submission self, Timeline timeline, list partners):
-    """Gives what it raised, to be raised once the work has been recorded."""
-    cdef Py_ssize_t index
-    cdef Timeline other
-    cdef list waits = []
-    try:
-        if self.observer is None:
-            self.enqueue_only()
-            return None
-        for index in range(self.wait_count):
-            other = <Timeline>self.waits[index].timeline
-            waits.append((Mark(other, other.wanted), other.cause, other.cause_wrote))
-        self.observer.enqueue(self, timeline.issued + 1, waits, partners)
-    except BaseException as error:
-        return error
-
-
-cdef int wait_for_partners(Submission self, Timeline timeline, list partners) except -1:
-    cdef StreamCore partner
-    self.check_borrows()
-    for partner in partners:
-        wait_for_stream(timeline, partner._timeline)
-    return 0
-
-
-cdef Status hand_back(Submission self, list partners, Handle event) except? -2:
-    cdef StreamCore partner
-    cdef Status status = 0
-    cdef Py_ssize_t index
-    for partner in partners:
-        status = status or wait_for_event(partner._timeline, event)
-    for index in range(self.count):
-        if (<Block>self.uses[index].block).party is not None and not handed_over(&self.uses[index]):
-            (<Block>self.uses[index].block).party.trim()
-    return status
-
-
-cdef Status wait_for_event(Timeline timeline, Handle event) noexcept:
-    cdef bint pushed
-    cdef Status status
-    with nogil:
-        status = timeline.context.enter(&pushed) or driver.stream_wait(timeline.handle, event, 0)
-        leave(pushed)
-    return status
-
-
-cdef int wait_for_stream(Timeline timeline, Timeline other) except -1:
-    """A queued wait is not changed by recording its event again, so a pooled one can be lent."""
-    cdef bint pushed
-    cdef Status status
-    if not other.context.event_count:
-        other.context.stock_event()
-    cdef Handle event = other.context.events[other.context.event_count - 1]
-    with nogil:
-        status = other.context.enter(&pushed) or driver.event_record(event, other.handle)
-        leave(pushed)
-    return check(status or wait_for_event(timeline, event))
-
-
-cdef int lose_track(Status status) except -1:
-    """Work is enqueued, and its end cannot be marked: nothing after it can be trusted."""
-    try:
-        check(status)
-    except Exception as error:
-        table.give_up(f"a submission could not be recorded: {error}")
-    return check_alive()
-
-
-cdef int tell_autograd(list tensors) except -1:
-    """Or PyTorch would use a saved tensor that has been overwritten, and say nothing."""
-    global bump_versions
-    if bump_versions is None:
-        bump_versions = sys.modules["torch"]._C._increment_version
-    bump_versions(tensors)
-    return 0
-
-
-cdef int refuse_foreign_capture(Submission submission) except -1:
-    raise CaptureError(
-        f"{submission.name or submission.kind or 'this call'}: another library is capturing the "
-        "stream, and its graph would neither order nor keep this memory. Use ox.capture(), or "
-        "take that on yourself inside `with ox.unsafe.untracked():`."
-    )
+cdef list observers = observer.observers
+cdef type stream_type = Stream
 
 
 @cython.final
-cdef class Replay(Submission):
-    cdef Handle graph
+cdef class Purpose:
+    """Why a submission is made, which fixes the rules that apply to it. All are listed below."""
 
-    cdef Status enqueue(self, Handle stream) noexcept nogil:
-        return driver.launch_graph(self.graph, stream)
+    def __init__(
+        self, str kind, *, bint bypasses_sink=False, bint may_untrack=False, bint checked=True,
+        bint closing=False, bint meets_sharers=True, bint joins_foreign_capture=True
+    ):
+        self.kind, self.bypasses_sink, self.may_untrack = kind, bypasses_sink, may_untrack
+        self.checked, self.closing, self.meets_sharers = checked, closing, meets_sharers
+        self.joins_foreign_capture = joins_foreign_capture
 
 
-def replay(Submission union not None, size_t graph, stream):
-    """Launch a graph as one submission over all its uses, which are lent and not copied."""
-    cdef Replay launch = Replay.__new__(Replay)
-    launch.begin(stream)
-    if launch.scope.capture is not None and launch.scope.capture.open:
-        raise CaptureError("a graph cannot be launched inside ox.capture(); repeat its calls there")
-    launch.graph, launch.kind, launch.name = <Handle>graph, "replay", union.name
-    launch.library, launch.home = union.library, union.home
-    launch.holds, launch.guests, launch.autograd = union.holds, union.guests, union.autograd
-    launch.special = union.guests is not None
-    launch.uses, launch.count = union.uses, union.count
-    error = None
+# Work that the user asked for.
+LAUNCH = Purpose("launch", may_untrack=True)
+COPY = Purpose("copy", may_untrack=True)
+FILL = Purpose("fill", may_untrack=True)
+REPLAY = Purpose("replay", joins_foreign_capture=False)
+# A launch that is only being checked, and must meet CuPy's own work as it would without us.
+CUPY_LAUNCH = Purpose("launch", may_untrack=True, meets_sharers=False)
+# A copy through memory that only the runtime knows of, so that nobody else could track it.
+STAGED_COPY = Purpose("copy")
+# Work that the caller needs done now: a copy to the host, and the zeroing of new bool memory.
+DOWNLOAD = Purpose("copy", bypasses_sink=True, joins_foreign_capture=False)
+CLEAR = Purpose("fill", bypasses_sink=True, joins_foreign_capture=False)
+# The waits before a `use` block and the event after it. Opening its borrow made the checks.
+USE_BEGIN = Purpose("use", checked=False)
+USE_END = Purpose("use", checked=False, closing=True)
+# No work, but an access that orders memory with its sharers as it passes to them or from them.
+HAND_OVER = Purpose(None, bypasses_sink=True, checked=False)
+HAND_BACK = Purpose(None, bypasses_sink=True, checked=False, closing=True)
+# No work, but an access that stands for what another library has put on this very stream.
+LIBRARY_WORK = Purpose(
+    None, bypasses_sink=True, checked=False, closing=True, meets_sharers=False,
+    joins_foreign_capture=False,
+)
+# The launches of a batch. Their calls made the checks, and have returned.
+GROUP = Purpose(
+    "batch", bypasses_sink=True, checked=False, closing=True, joins_foreign_capture=False
+)
+# Never submitted. It gives the import protocols the stream and the scope that they ask for.
+IMPORT = Purpose(None)
+
+
+@cython.final
+@cython.no_gc
+@cython.freelist(8)
+cdef class Submission:
+    """Accesses, a stream and a purpose, to be submitted once. Use it in a `with` block."""
+
+    def __init__(
+        self, Purpose purpose not None, stream=None, str name=None, Context home=None,
+        Accesses accesses=None
+    ):
+        self.home, self.waits = home, []
+        self.accesses = Accesses.__new__(Accesses) if accesses is None else accesses
+        begin(self, purpose, stream, name or purpose.kind or "this call")
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, kind, error, traceback):
+        self.end(error)
+
+    cdef int end(self, object error) except -1:
+        if self.exit_stack is not None:
+            stack, self.exit_stack = self.exit_stack, None
+            stack.__exit__(error and type(error), error, error and error.__traceback__)
+        return 0
+
+    cdef int restart(self) except -1:
+        """Forget the accesses that have been gathered so far, and keep the stream."""
+        self.accesses, self.other_streams = Accesses(), None
+        return self.end(None)
+
+    def enter(self, manager):
+        """Enter a context manager now, and leave it when the submission ends."""
+        if self.exit_stack is None:
+            self.exit_stack = ExitStack()
+        return self.exit_stack.enter_context(manager)
+
+    def meet(self, stream):
+        """Order the work with another library's stream, and so with all else that meets that."""
+        self.other_streams = [*(self.other_streams or ()), stream]
+
+    def untrack(self):
+        """Forget the memory, so that the work waits for nothing and holds nothing."""
+        self.accesses.drop_items()
+        self.accesses.holds = self.accesses.use_hooks = self.other_streams = None
+
+    def ignore_sharers(self):
+        """Order a launch only with our own records, and not with other libraries' streams."""
+        self.purpose, self.other_streams = CUPY_LAUNCH, None
+
+    @property
+    def tells_owners(self):
+        """Whether an argument's owner has to hear of each use."""
+        return self.exit_stack is not None or self.accesses.use_hooks is not None
+
+    def use_end(self):
+        """The submission that ends the `use` block which this one begins."""
+        cdef Submission last = Submission(USE_END, self.choose_stream(), accesses=self.accesses)
+        last.wrappers = self.wrappers = []
+        return last
+
+    @property
+    def fence(self):
+        """Its place on the timeline, or None unless it has been enqueued."""
+        return Fence(self.timeline, self.ticket) if self.ticket else None
+
+    cpdef Context likely_context(self):
+        """The context that it will run in, as far as the accesses so far can tell."""
+        if self.timeline is not None:
+            return self.timeline.context
+        cdef Block block = first_library_block(self.accesses)
+        cdef Context home = self.home if block is None else block.context
+        return home if home is not None and self.scope.context is None else default_context(
+            self.scope
+        )
+
+    def early_stream(self):
+        """A stream to give a producer before all the accesses are known. It asks no policy."""
+        cdef Block block = first_library_block(self.accesses)
+        return self.stream or default_stream(self.likely_context(), block and block.library)
+
+    cpdef object choose_stream(self):
+        """Settle the stream, from the accesses so far if none was given."""
+        if self.stream is not None:
+            return self.stream
+        cdef Block block = first_library_block(self.accesses)
+        cdef Context context = self.likely_context()
+        policy, library = self.scope.policy, cupy_library if block is None else block.library
+        # Below, the library's own current stream is taken whether it is capturing or not.
+        stream = stream_in_capture(context, library if policy is None else None)
+        if stream is None and policy is not None:
+            return set_stream(self, ask_policy(policy, self.accesses, self.waits))
+        set_stream(self, stream or default_stream(context, library))
+        if self.purpose is CLEAR and self.timeline.is_capturing():
+            return set_stream(self, own_stream(context, "side"))
+        if stream is None and block is not None and block.context is self.timeline.context:
+            self.library = library
+        return self.stream
+
+    def check_contexts(self):
+        self.choose_stream()
+        self.accesses.check_contexts(self.timeline.context, self.name, self.purpose.kind == "copy")
+
+    cpdef int submit(self, Work work) except -1:
+        """Give the work, or None for no work, to the sink. It waits only at the caps."""
+        if state.fault is not None:
+            check_alive()
+        if self.stream is None:
+            self.choose_stream()
+        if self.purpose.checked:
+            self.accesses.check_contexts(
+                self.timeline.context, self.name, self.purpose.kind is COPY_KIND
+            )
+        work = no_work if work is None else work
+        if observers:
+            for each in list(observers):
+                work = each.admit(self, work)
+        if self.sink is live:
+            return self.enqueue(work)
+        self.sink.submit(self, work)
+        return 0
+
+    cpdef int enqueue(self, Work work) except -1:
+        """What the live sink does: order the work, enqueue it, and keep its memory."""
+        cdef bint captured = False
+        try:
+            if unsent and self.purpose is not GROUP:
+                send_earlier(self, None)
+            captured = self.timeline.exposed and self.timeline.is_capturing()
+            if captured:
+                foreign_capture.submit(self, work)
+            else:
+                prepare_and_commit(self, work)
+        finally:
+            if not (self.ticket or captured) and self.purpose is USE_END:
+                end_use_regardless(self)
+        if self.accesses.tensors is not None:
+            version_bumper()(self.accesses.tensors)
+        if captured or self.purpose.closing:
+            return 0
+        if self.other_streams and self.purpose is LAUNCH:
+            note_launch(self.timeline, self.ticket, self.other_streams, self.name)
+        return pool.after_submission(self.timeline, self.ticket)
+
+    def enqueue_untracked(self, Work work not None):
+        """Hand the work to the driver and record nothing, as a stream that is capturing needs."""
+        with ContextGuard(self.timeline.context):
+            work(self.timeline.raw)
+
+
+@cython.final
+cdef class Spare:
+    """Making and freeing a submission's objects would cost as much as all its checks."""
+
+    cdef Submission submission
+
+
+cdef Spare spare = Spare()
+cdef str COPY_KIND = COPY.kind
+
+
+cdef Submission new_submission(Purpose purpose, object stream, str name):
+    """As the constructor, but with the objects of an earlier submission if there are any."""
+    cdef Submission submission = spare.submission
+    if submission is None:
+        return Submission(purpose, stream, name)
+    spare.submission = None
+    begin(submission, purpose, stream, name)
+    return submission
+
+
+cdef void recycle(Submission self) noexcept:
+    """Keep an ended submission for the next, unless anybody else has kept it or a part of it."""
+    if (
+        references(<PyObject*>self) == 1 == references(<PyObject*>self.accesses)
+        and self.other_streams is self.wrappers is None
+    ):
+        self.stream = self.timeline = self.scope = self.sink = self.library = self.home = None
+        self.ticket = 0
+        while self.waits:
+            pop_last(self.waits)
+        self.accesses.clear()
+        spare.submission = self
+
+
+def submit(Purpose purpose, stream, str name, Context home, Accesses accesses, Work work):
+    """Submit work whose accesses are known already."""
+    cdef Submission submission = Submission.__new__(Submission)
+    submission.home, submission.accesses, submission.waits = home, accesses, []
+    begin(submission, purpose, stream, name)
     try:
-        launch.submit()
-    except BaseException as raised:
-        error = raised
+        submission.submit(work)
+    except BaseException as error:
+        submission.end(error)
         raise
+    submission.end(None)
+
+
+cdef int send_earlier(Submission self, Unsent besides) except -1:
+    """Send the work of batches that this must not overtake."""
+    cdef Unsent work
+    for work in tuple(unsent):
+        if work is not besides and (is_own(work) or follows(self, work)):
+            work.send()
+    return 0
+
+
+cdef bint follows(Submission self, Unsent work) except -1:
+    cdef Py_ssize_t index
+    for index in range(self.accesses.count):
+        access = &self.accesses.items[index]
+        if work.conflicts_with(&access.region, access.mode):
+            return True
+    return self.timeline in work.last_named
+
+
+cdef inline object set_stream(Submission self, object stream):
+    self.stream, self.timeline = stream, timeline_of(stream)
+    return stream
+
+
+cdef inline int begin(Submission self, Purpose purpose, object stream, str name) except -1:
+    self.purpose, self.name, self.scope = purpose, name, current_scope()
+    self.sink = live if self.scope.innermost_sink is live else self.scope.current_sink()
+    if stream is None:
+        stream = self.scope.stream
+    elif type(stream) is not stream_type:
+        stream = as_stream(stream)
+    self.names_stream = stream is not None
+    if self.sink is not live:
+        recording = self.sink.recording_stream
+        if not purpose.bypasses_sink:
+            stream = recording or stream
+        else:
+            self.sink = live
+            if recording is not None and (stream is None or stream is recording):
+                context = self.likely_context() if stream is None else stream.context
+                stream = own_stream(context, "side")
+    if stream is not None:
+        set_stream(self, stream)
+    return 0
+
+
+cdef int prepare_and_commit(Submission self, Work work) except -1:
+    """All that may run Python comes first. The loop ends once none of it needs doing again."""
+    cdef Purpose purpose = self.purpose
+    cdef Handshake handshake
+    cdef uint64_t sharing_changes
+    cdef Place place = UNORDERED
+    if (self.scope.policy is not None or self.accesses.opaque) and purpose.kind is not None:
+        place = place_of(self.scope, self.stream, self.timeline.context, self.accesses.opaque)
+        if place == OPAQUE_IN_POLICY:
+            for stream in displaced_streams(self.scope, self.timeline.context):
+                self.meet(stream)
+    cdef list also = self.other_streams
+    if queues.releases and not purpose.closing:
+        run_own_releases()
+    if self.accesses.use_hooks is not None and purpose is not USE_END:
+        for hook, mode in self.accesses.use_hooks:
+            self.enter(hook(self.stream, mode))
+    if type(work) is KernelLaunch:
+        choose_route(<KernelLaunch>work, self.timeline)
+    if observers or self.wrappers:
+        work = observed(self, work)
+    while True:
+        sharing_changes, handshake = counters.sharing_changes, None
+        if also is not None or (
+            purpose.meets_sharers and has_other_sharers(self.accesses, self.stream, self.library)
+        ):
+            # Inside our own capture CuPy's current stream is capturing, and that is no mistake.
+            tolerant = purpose.closing or self.scope.current_sink().recording_stream is not None
+            self.other_streams = sharer_streams(
+                self.accesses, self.stream, also, None if tolerant else self.name
+            )
+            if self.other_streams:
+                handshake = new_handshake(self.timeline, self.other_streams, also, work)
+        self.timeline.make_room(not purpose.closing)
+        if sharing_changes == counters.sharing_changes:
+            break
+    commit(self, work if handshake is None else handshake, place)
+    return 0 if handshake is None else handshake.finish(self.accesses)
+
+
+cdef Work observed(Submission self, Work work):
+    if self.wrappers is None:
+        self.wrappers = []
+    if not self.wrappers:  # The end of a `use` block keeps those of its beginning.
+        self.wrappers.extend(filter(None, [each.follow(self) for each in list(observers)]))
+    for wrapper in self.wrappers:
+        work = wrapper(self, work)
+    return work
+
+
+cdef inline int commit(Submission self, Work work, Place place) except -1:
+    """The atomic step, and the enqueue. It must follow `make_room` with no Python in between."""
+    cdef Timeline timeline = self.timeline
+    cdef bint stamped = False
+    run = None if self.purpose.bypasses_sink else self.scope.run
+    if self.purpose.checked:
+        self.accesses.check_borrows()
+    self.accesses.find_conflicts(None, timeline, self.waits)
+    if place != UNORDERED:
+        add_earlier(place, timeline, self.waits)
+    if run is not None:
+        add_fences(self.waits, timeline, run.before)
+    self.ticket = timeline.reserve(self.stream, self.waits)
+    try:
+        self.accesses.stamp(None, timeline, self.ticket)
+        if place != UNORDERED:
+            take_place(place, timeline, self.ticket)
+        stamped = True
     finally:
-        launch.uses, launch.count = NULL, 0
-        launch.end(error)
-        error = None
+        try:
+            timeline.enqueue(self.ticket, self.waits, work if stamped else no_work)
+        finally:
+            keep_memory(self)
+            if run is not None:
+                run.note(self.stream, Fence(timeline, self.ticket))
+    return 0
+
+
+cdef inline int keep_memory(Submission self) except -1:
+    """Our own blocks need nothing here, since their records say when they are free."""
+    cdef Accesses accesses = self.accesses
+    cdef Py_ssize_t index
+    for index in range(accesses.count):
+        access = &accesses.items[index]
+        if (<Block>access.block).origin == Origin.FOREIGN and may_be_reused_early(self, access):
+            pool.hold(<Block>access.block, <object>access.keep_alive, self.timeline, self.ticket)
+    if accesses.holds is not None:
+        self.timeline.hold_until(self.ticket, accesses.holds)
+    return 0
+
+
+cdef inline bint may_be_reused_early(Submission self, const Access* access) except -1:
+    """False if the block's allocator reuses it only after a stream that now follows this work."""
+    stream = (<Block>access.block).reused_after
+    if stream is self.stream:
+        return False
+    # A stream that is destroyed hands its blocks on to the next with its handle, but not its waits.
+    return not (
+        stream is not None
+        and timeline_of(stream).permanent
+        and self.other_streams is not None
+        and stream in self.other_streams
+    )
+
+
+cdef int end_use_regardless(Submission self) except -1:
+    """A library has enqueued work that only this event covers, so it goes with nothing optional."""
+    self.waits.clear()
+    try:
+        self.timeline.make_room(False)
+        commit(self, no_work, UNORDERED)
+    except Exception as error:
+        give_up(f"the end of a use block could not be recorded: {error}")
+    return 0

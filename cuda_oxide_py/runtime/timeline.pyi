@@ -1,41 +1,39 @@
 from collections.abc import Callable
+from typing import final
 
 from .context import Context
+from .history import Mode
 from .stream import Stream
 
-class ContextCore:
-    _ordinal: int
-    _handle: int
-    _primary: Context
-    _peers: set[Context]
-    def _bind(self, handle: int, ordinal: int, primary: Context | None) -> None: ...
-
-class Inside:
-    def __init__(self, context: ContextCore) -> None: ...
-    def __enter__(self) -> None: ...
-    def __exit__(self, *error: object) -> None: ...
-
+@final
 class Timeline:
     issued: int
     completed: int
     serial: int
     context: Context
     exposed: bool
-    raw: int
     stream_ref: Callable[[], Stream | None]
-    def __init__(
-        self, context: Context, handle: int, stream_ref: object, exposed: bool
-    ) -> None: ...
+    def __init__(self, context: Context, handle: int = 0, stream_ref: object = None) -> None: ...
+    @property
+    def raw(self) -> int: ...
     def poll(self, advance: bool) -> int: ...
+    def is_capturing(self) -> bool: ...
     def abandon(self) -> None: ...
 
-class Mark:
+@final
+class Fence:
     timeline: Timeline
     ticket: int
     def __init__(self, timeline: Timeline, ticket: int) -> None: ...
     def done(self) -> bool: ...
+    def done_by_itself(self) -> bool: ...
     def wait(self, timeout: float = ...) -> bool: ...
 
-def busy_marks() -> list[Mark]: ...
-def watch_any(marks: list[Mark], seconds: float) -> None: ...
-def interrupt_watch() -> None: ...
+@final
+class Wait:
+    timeline: Timeline
+    ticket: int
+    cause: int
+    earlier_mode: Mode
+
+def busy_fences() -> list[Fence]: ...

@@ -1,21 +1,26 @@
 """What buffers, tensors and pinned buffers all do, and what the two on the device add."""
 
 import math
-from collections.abc import Coroutine, Sequence
-from typing import Any, NoReturn, Self, TypeVar
+from collections.abc import Coroutine
+from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeVar
 
 import numpy as np
 
 from .. import dtypes
 from ..errors import ArgumentError, CastError
-from ..runtime.stream import StreamLike
-from ..runtime.submission import Submission
-from . import dlpack, elements, exports, pickling, transfer
-from .bare import view_of
-from .transfer import HostArray
+from ..interop import dlpack, exports
+from ..interop.cupy_calls import CupyInput
+from ..interop.library_arrays import view_of
+from ..runtime.history import Mode
+from ..runtime.submission import CLEAR, IMPORT, Submission
+from ..typing import DTypeLike, HostArray, Shape, StreamLike
+from . import assignment, downloads, elements, pickling, steps, transfer
 from .view import View, new_view
 
-Shape = int | Sequence[int]
+if TYPE_CHECKING:
+    import cupy
+    import torch
+
 A = TypeVar("A", bound="DeviceArray")
 
 
@@ -23,7 +28,7 @@ class Array(View):
     """A typed view of storage. Slicing shares the storage; nothing here copies unasked."""
 
     __slots__ = ()
-    _flat = False  # a raw buffer, which matches any shape of its size in a copy
+    _flat = False  # Whether it is a raw buffer, which in a copy matches any shape of its size.
 
     def __len__(self) -> int:
         if not self.ndim:
@@ -36,11 +41,24 @@ class Array(View):
     def __array__(self, *arguments: object, **keywords: object) -> NoReturn:
         raise ArgumentError(f"reading a {type(self).__name__} waits for the GPU; say .to_host()")
 
+    @property
+    def name(self) -> str | None:
+        """What traces and memory reports call its storage. It can be set, through any view."""
+        self._check_open()
+        return self._block.name
+
+    @name.setter
+    def name(self, name: str | None) -> None:
+        self._check_open()
+        if not isinstance(name, str | None):
+            raise ArgumentError(f"a name is a string; got {elements.describe(name)}")
+        self._block.name = name
+
     def _matched(self, source: Any) -> tuple[View, Any]:
         """This view and a source, in one shape. Raises if they do not hold the same elements."""
-        target = transfer.plain(self)
+        target = transfer.expanded(self)
         flat = self._flat or getattr(source, "_flat", False)
-        source = transfer.plain(source) if isinstance(source, View) else source
+        source = transfer.expanded(source) if isinstance(source, View) else source
         if flat and target.shape != source.shape and target.size == source.size:
             if target.is_contiguous:
                 target = target._derive(shape=source.shape)
@@ -50,6 +68,21 @@ class Array(View):
                 source = source._derive(shape=target.shape)
         transfer.check_same(target, source, "the source of copy_from")
         return target, source
+
+    def _copy_from_device(self, source: object, stream: StreamLike) -> bool:
+        """Enqueue a copy from a device or pinned array. False if the source is neither."""
+        with Submission(IMPORT, stream) as visit:
+            view = view_of(source, Mode.READ, visit)
+            if view is not None and isinstance(source, np.ndarray):
+                # It is managed or mapped, and like any host array may change once we return.
+                view._block.expose()
+                visit.accesses.add(view, Mode.READ)
+                for fence in visit.accesses.conflicts():
+                    fence.wait()
+                return False
+            if view is not None:
+                transfer.copy(*self._matched(view), visit.stream)
+        return view is not None
 
     def _reshaped(self, cls: type[Any], shape: Shape) -> Any:
         lengths = list(elements.integers(shape, "a shape"))
@@ -67,7 +100,7 @@ class Array(View):
             )
         return self._derive(cls, shape=lengths, strides=strides)
 
-    def _cast_to(self, dtype: elements.DTypeLike) -> np.dtype[Any]:
+    def _cast_to(self, dtype: DTypeLike) -> np.dtype[Any]:
         """The target of a cast, once the types and the address have been checked."""
         elements.any_bit_pattern(self.dtype)
         target = elements.any_bit_pattern(dtype)
@@ -100,8 +133,9 @@ class Array(View):
         if self.closed:
             facts.append("closed")
         else:
+            facts += [f"name={self._block.name!r}"] * (self._block.name is not None)
             facts.append(f"device={self._block.context._ordinal}, storage={self._block.serial}")
-            facts += ["read-only"] * self.readonly + ["in flight"] * bool(self._block.marks())
+            facts += ["read-only"] * self.readonly + ["in flight"] * bool(self._block.fences())
         return f"{type(self).__name__}({', '.join(facts)})"
 
 
@@ -124,46 +158,86 @@ def _strides_for(view: View, lengths: list[int]) -> list[int] | None:
     return strides[::-1]
 
 
-class DeviceArray(Array):
+class DeviceArray(Array, CupyInput):
     """A view of device memory."""
 
     __slots__ = ()
 
     def to_host(self, out: HostArray | None = None, *, stream: StreamLike = None) -> HostArray:
-        """A NumPy copy, in `out` if given. Waits for the writes to this view, and no more."""
-        return transfer.download(self, out, stream)
+        """A NumPy copy, in `out` if given. Waits for the writes to this view, and no more.
+
+        Raises `CaptureError` inside `ox.capture()`, and `DeviceError` after a device fault.
+        """
+        return downloads.download(self, out, stream)
 
     def to_host_async(
         self, out: HostArray | None = None, *, stream: StreamLike = None
     ) -> Coroutine[Any, Any, HostArray]:
         """As `to_host`, to be awaited. The copy takes its place in the order at this call."""
-        return transfer.download_async(self, out, stream)
+        return downloads.download_async(self, out, stream)
 
-    def copy_from(self, source: object, *, stream: StreamLike = None) -> Self:
+    def copy_from(
+        self, source: object, *, stream: StreamLike = None, non_blocking: bool = False
+    ) -> Self:
         """Enqueue a copy from a device, pinned or host array of this shape and type.
 
-        A host array is free to change as soon as the call returns.
+        It does not wait, and a host array is free to change as soon as the call returns. With
+        `non_blocking`, another library's pinned array is held instead of being copied on the host,
+        and must not change until the copy is complete.
+
+        Raises `ArgumentError` for another shape or type, and `BorrowError` if a borrow forbids
+        the copy.
         """
-        with Submission(stream, "copy", "copy") as submission:
-            view = view_of(source, False, submission)
-            if view is not None:
-                transfer.copy(submission, *self._matched(view))
-                return self
-        transfer.upload(*self._matched(transfer.to_numpy(source, self.dtype.base)), stream)
+        is_done = not non_blocking and steps.copy_if_simple(self, source, stream)
+        if not (is_done or self._copy_from_device(source, stream)):
+            target, host = self._matched(transfer.to_numpy(source, self.dtype.base))
+            if not (non_blocking and transfer.upload_in_place(target, host, source, stream)):
+                transfer.upload(target, host, stream)
         return self
 
     def fill(self, value: object, *, stream: StreamLike = None) -> Self:
-        """Enqueue setting every element to `value`, which must fit the element type."""
-        transfer.fill(self, elements.element_bytes(value, self.dtype), stream)
+        """Enqueue setting every element to `value`, which must fit the element type.
+
+        It does not wait. Raises `ArgumentError` if the value does not fit, and `BorrowError` if
+        a borrow forbids the write.
+        """
+        steps.fill(self, elements.element_bytes(value, self.dtype), stream)
         return self
 
-    def to_cupy(self) -> Any:
-        """A CuPy array over the same memory, ordered with our uses for as long as it lives."""
-        return exports.to_cupy(transfer.plain(self))
+    def __setitem__(self, key: Any, value: object) -> None:
+        target = self[key]  # type: ignore[index]
+        if assignment.is_element(value, self.dtype):
+            target.fill(value)
+        else:
+            target.copy_from(assignment.source_for(target, value))
 
-    def to_torch(self) -> Any:
+    def item(self) -> Any:
+        """Its one element as a Python number, or as a tuple for a record.
+
+        It waits as `to_host` does, and so do `float()`, `int()` and `complex()`. Raises
+        `ArgumentError` if there are more elements, or none.
+        """
+        if self.size != 1 or self.dtype.shape or self.dtype == dtypes.f4e2m1fnx2:
+            raise ArgumentError(f"got {elements.describe(self)}, but one value is needed")
+        host = self.to_host()
+        return elements.python_number(host) if dtypes.is_dtype(self.dtype) else host.item()
+
+    def __float__(self) -> float:
+        return float(self.item())
+
+    def __int__(self) -> int:
+        return int(self.item())
+
+    def __complex__(self) -> complex:
+        return complex(self.item())
+
+    def to_cupy(self) -> "cupy.ndarray":
+        """A CuPy array over the same memory, ordered with our uses for as long as it lives."""
+        return exports.to_cupy(transfer.expanded(self))
+
+    def to_torch(self) -> "torch.Tensor":
         """A PyTorch tensor over the same memory, ordered with our uses for as long as it lives."""
-        return exports.to_torch(transfer.plain(self))
+        return exports.to_torch(transfer.expanded(self))
 
     def __dlpack__(
         self,
@@ -173,14 +247,14 @@ class DeviceArray(Array):
         dl_device: tuple[int, int] | None = None,
         copy: bool | None = None,
     ) -> Any:
-        return exports.to_dlpack(transfer.plain(self), stream, max_version, dl_device, copy)
+        return exports.to_dlpack(transfer.expanded(self), stream, max_version, dl_device, copy)
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return dlpack.CUDA, self._block.context._ordinal
 
     @property
     def __cuda_array_interface__(self) -> dict[str, Any]:
-        return exports.array_interface(transfer.plain(self))
+        return exports.array_interface(transfer.expanded(self))
 
     def __reduce__(self) -> tuple[Any, ...]:
         kind = "buffer" if self._flat else "tensor"
@@ -188,12 +262,17 @@ class DeviceArray(Array):
             kind, data=self.to_host().tobytes(), shape=self.shape, dtype=self.dtype
         )
 
+    @classmethod
+    def _unpickle(cls, data: bytes, shape: Shape, dtype: np.dtype[Any]) -> Self:
+        array = new_view(cls, shape, dtype, None)
+        return array.copy_from(unpickled(data, array))
+
 
 def allocate(cls: type[A], shape: Shape, dtype: np.dtype[Any], stream: StreamLike) -> A:
     """A new array. Its bytes are whatever was there, unless it holds bool."""
     array = new_view(cls, shape, dtype, stream)
     if not dtypes.is_any_bit_pattern(dtype):
-        transfer.fill(array, bytes(1), stream, eager=True)
+        steps.fill(array, bytes(1), stream, CLEAR)
     return array
 
 
@@ -201,15 +280,10 @@ def filled(
     cls: type[A], shape: Shape, dtype: np.dtype[Any], pattern: bytes, stream: StreamLike
 ) -> A:
     array = new_view(cls, shape, dtype, stream)
-    transfer.fill(array, pattern, stream)
+    steps.fill(array, pattern, stream)
     return array
 
 
 def unpickled(data: bytes, like: View) -> HostArray:
     """Pickled bytes as the host array that `like` can be copied from."""
-    return np.frombuffer(data, like.dtype.base).reshape(transfer.plain(like).shape)
-
-
-def restore(cls: type[A], data: bytes, shape: Shape, dtype: np.dtype[Any]) -> A:
-    array = new_view(cls, shape, dtype, None)
-    return array.copy_from(unpickled(data, array))
+    return np.frombuffer(data, like.dtype.base).reshape(transfer.expanded(like).shape)

@@ -5,20 +5,19 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from ..device.callsite import call_site
 from ..errors import ArgumentError
-from ..runtime.block import Borrow, Origin
-from ..runtime.callsite import call_site
+from ..memory.block import Origin
+from ..runtime.accesses import Accesses
+from ..runtime.borrows import Borrow
+from ..runtime.events import wait_for
+from ..runtime.history import Mode
 from ..runtime.reactor import reached
-from ..runtime.scope import refuse_in_capture
-from ..runtime.stream import StreamLike, wait_for
-from ..runtime.submission import Submission
-from ..runtime.timeline import Mark
-from . import elements, pickling, transfer
-from .array import Array, Shape, unpickled
-from .bare import view_of
-from .elements import DTypeLike
-from .third_party import Mode
-from .transfer import HostArray
+from ..runtime.scope import check_may_wait
+from ..runtime.timeline import Fence
+from ..typing import DTypeLike, HostArray, ModeName, Shape, StreamLike
+from . import downloads, elements, pickling, transfer
+from .array import Array, unpickled
 from .view import View, new_view
 
 
@@ -50,7 +49,7 @@ class PinnedHostBuffer(Array):
         view: PinnedHostBuffer = self._reshaped(type(self), shape[0] if len(shape) == 1 else shape)
         return view
 
-    def host(self, mode: Mode = "write") -> "HostAccess":
+    def host(self, mode: ModeName = "write") -> "HostAccess":
         """For `with` or `async with`: the memory as a NumPy array, once conflicting uses are over.
 
         GPU work that conflicts raises `BorrowError` until the block ends. Do not keep the array.
@@ -63,11 +62,8 @@ class PinnedHostBuffer(Array):
         """Enqueue a download from a device array. From host memory, wait for this one and copy."""
         if isinstance(source, PinnedHostBuffer):
             source = source.to_host()
-        with Submission(stream, "copy", "download") as submission:
-            view = view_of(source, False, submission)
-            if view is not None:
-                transfer.copy(submission, *self._matched(view))
-                return self
+        if self._copy_from_device(source, stream):
+            return self
         target, array = self._matched(transfer.to_numpy(source, self.dtype.base))
         elements.check_bools(array)
         with HostAccess(target, True) as host:
@@ -83,14 +79,14 @@ class PinnedHostBuffer(Array):
 
     def to_host(self, out: HostArray | None = None) -> HostArray:
         """A NumPy copy, in `out` if given. Waits for the writes to this view."""
-        _, out = transfer.destination(self, out, "to_host")
+        _, out = downloads.destination(self, out, "to_host")
         with self.host("read") as host:
             np.copyto(out, host)
         return out
 
     async def to_host_async(self, out: HostArray | None = None) -> HostArray:
         """As `to_host`, without blocking the event loop. It is ordered when it is awaited."""
-        _, out = transfer.destination(self, out, "to_host_async")
+        _, out = downloads.destination(self, out, "to_host_async")
         async with self.host("read") as host:
             np.copyto(out, host)
         return out
@@ -99,26 +95,33 @@ class PinnedHostBuffer(Array):
         data = self.to_host().tobytes()
         return pickling.reduced("pinned", data=data, shape=self.shape, dtype=self.dtype)
 
+    @classmethod
+    def _unpickle(cls, data: bytes, shape: Shape, dtype: np.dtype[Any]) -> Self:
+        buffer = cls(shape, dtype)
+        return buffer.copy_from(unpickled(data, buffer))
 
-def _turn(view: View, write: bool) -> Generator[tuple[HostArray, list[Mark]], None, None]:
-    """A generator, so that the borrow ends even if Ctrl-C keeps `__exit__` from running."""
-    refuse_in_capture("host access to a pinned buffer")
+
+def _turn(view: View, write: bool) -> Generator[tuple[HostArray, list[Fence]], None, None]:
+    """Borrow the memory, and give it with the fences to wait for.
+
+    It is a generator so that the borrow ends even if Ctrl-C keeps `__exit__` from running.
+    """
+    check_may_wait("host access to a pinned buffer")
     array = transfer.host_array(view)
     array.flags.writeable = write
     borrow = Borrow(f"the host access opened at {call_site()}", view._borrow)
     try:
-        with Submission() as access:
-            access.add(view, write)
-            access.claim(borrow)
-            marks = access.conflicts()
-        yield array, marks
+        accesses = Accesses()
+        accesses.add(view, Mode.WRITE if write else Mode.READ)
+        accesses.claim(borrow)
+        yield array, accesses.conflicts()
     finally:
         borrow.end()
         array.flags.writeable = False
 
 
 class HostAccess:
-    """The host's turn at some pinned memory: a borrow, and a wait for what came before it."""
+    """Made by `PinnedHostBuffer.host`. Entering borrows the memory and waits for earlier uses."""
 
     def __init__(self, view: View, write: bool) -> None:
         self._view, self._write = view, write
@@ -126,8 +129,8 @@ class HostAccess:
     def __enter__(self) -> HostArray:
         self._turn = _turn(self._view, self._write)
         try:
-            self._array, marks = next(self._turn)
-            wait_for(*marks)
+            self._array, fences = next(self._turn)
+            wait_for(*fences)
         except BaseException:
             self._turn.close()
             raise
@@ -136,8 +139,8 @@ class HostAccess:
     async def __aenter__(self) -> HostArray:
         self._turn = _turn(self._view, self._write)
         try:
-            self._array, marks = next(self._turn)
-            await reached(*marks)
+            self._array, fences = next(self._turn)
+            await reached(*fences)
         except BaseException:
             self._turn.close()
             raise
@@ -156,11 +159,3 @@ class HostAccess:
 
     async def __aexit__(self, *error: object) -> None:
         self.__exit__(*error)
-
-
-def _restore(data: bytes, shape: Shape, dtype: np.dtype[Any]) -> PinnedHostBuffer:
-    buffer = PinnedHostBuffer(shape, dtype)
-    return buffer.copy_from(unpickled(data, buffer))
-
-
-pickling.restorers["pinned"] = _restore

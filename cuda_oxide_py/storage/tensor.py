@@ -1,19 +1,19 @@
-"""Tensors, and the functions that make them."""
+"""The two public views of device memory, each of which can be turned into the other.
 
+A tensor has any number of axes, and numbers for elements. A buffer has one axis, and its elements
+may also be records.
+"""
+
+import operator
 from collections.abc import Iterator
-from functools import partial
 from typing import TYPE_CHECKING, Any
-
-import numpy as np
 
 from .. import dtypes
 from ..errors import ArgumentError, CastError
-from ..runtime.block import Origin
-from ..runtime.stream import StreamLike
-from . import elements, foreign, pickling, transfer
-from .array import DeviceArray, Shape, allocate, filled, restore
-from .buffer import DeviceBuffer
-from .elements import DTypeLike
+from ..typing import DTypeLike, LikeOrder, Order, Shape, StreamLike
+from . import elements, transfer
+from .array import DeviceArray, allocate, filled
+from .orders import backwards, is_fortran, order_like
 from .view import View, new_view
 
 
@@ -39,7 +39,7 @@ class Tensor(DeviceArray):
 
     def transpose(self, *order: Any) -> "Tensor":
         """A view with the axes in this order; reversed if none are given."""
-        if not order:
+        if not order or order[0] is None:
             return self.T
         axes = elements.integers(order[0] if len(order) == 1 else order, "an order of axes")
         if sorted(axis + self.ndim * (axis < 0) for axis in axes) != list(range(self.ndim)):
@@ -47,13 +47,30 @@ class Tensor(DeviceArray):
         shape, strides = ([each[axis] for axis in axes] for each in (self.shape, self.strides))
         return self._derive(shape=shape, strides=strides)
 
-    def reshape(self, *shape: Any) -> "Tensor":
-        """A view with another shape, of which one length may be -1. Never copies."""
-        view: Tensor = self._reshaped(Tensor, shape[0] if len(shape) == 1 else shape)
+    def reshape(self, *shape: Any, order: Order = "C", copy: bool | None = None) -> "Tensor":
+        """A view with another shape, of which one length may be -1. The keywords are NumPy's.
+
+        It copies only if `copy`, so it raises `ArgumentError` if no strides give that shape.
+        """
+        lengths = shape[0] if len(shape) == 1 else shape
+        if order != "C" and is_fortran(order):
+            return self.T.reshape(backwards(lengths), copy=copy).T
+        view: Tensor = (self.copy() if copy else self)._reshaped(Tensor, lengths)
         return view
 
+    def copy(self, order: LikeOrder = "C", *, stream: StreamLike = None) -> "Tensor":
+        """Enqueue a copy into a new tensor. It allocates as `ox.empty` does."""
+        if is_fortran(order_like(self, order)):
+            return self.T.copy(stream=stream).T
+        context = self._block.context if stream is None else None
+        copied = new_view(Tensor, self.shape, self.dtype, stream, context)
+        return copied.copy_from(self, stream=stream)
+
     def reinterpret(self, dtype: DTypeLike, shape: Shape | None = None) -> "Tensor":
-        """The same bytes as another type. With no `shape`, the last axis takes up the change."""
+        """The same bytes as another type. With no `shape`, the last axis takes up the change.
+
+        Raises `CastError` if the sizes or the alignment do not fit, or either type holds bool.
+        """
         target = elements.tensor_element(self._cast_to(dtype), CastError)
         if shape is None and target.itemsize == self.dtype.itemsize:
             return self._derive(dtype=target)
@@ -68,66 +85,85 @@ class Tensor(DeviceArray):
                 f"{self.nbytes} bytes are not {dtypes.name(target)} with shape {shape}"
             ) from None
 
-    def buffer(self) -> DeviceBuffer:
+    def buffer(self) -> "DeviceBuffer":
         """The same elements as a raw buffer, in C order. Never copies."""
         buffer: DeviceBuffer = self._reshaped(DeviceBuffer, -1 if self.size else 0)
         return buffer
 
 
-# The spellings of types that need no zeroing, so that `empty` is one lookup and one call.
-_UNCHECKED: dict[object, np.dtype[Any]] = {}
+def buffer_shape(n: Any) -> tuple[int]:
+    if not hasattr(n, "__index__"):
+        raise ArgumentError(f"a buffer's length is one integer; got {n!r}")
+    return (operator.index(n),)
 
 
-def empty(shape: Shape, dtype: DTypeLike = float, *, stream: StreamLike = None) -> Tensor:
-    """A tensor with no set values, except that bool is False.
+class DeviceBuffer(DeviceArray):
+    """A run of elements on the device. `buffer[a:b]` is a view of it."""
 
-    It may reuse memory that only `stream` is still working on, so name the stream of its first use.
-    """
-    try:
-        element = _UNCHECKED[dtype]
-    except (KeyError, TypeError):
-        element = elements.tensor_element(dtype)
-        if element == dtypes.bool_ or isinstance(dtype, list | dict):
-            return allocate(Tensor, shape, element, stream)
-        _UNCHECKED[dtype] = element
-    return new_view(Tensor, shape, element, stream)
+    __slots__ = ()
+    _flat = True
 
+    @staticmethod
+    def empty(n: int, dtype: DTypeLike, *, stream: StreamLike = None) -> "DeviceBuffer":
+        """`n` elements with no set value; bool inside them is zeroed."""
+        return allocate(DeviceBuffer, buffer_shape(n), elements.device_copy(dtype), stream)
 
-def zeros(shape: Shape, dtype: DTypeLike = float, *, stream: StreamLike = None) -> Tensor:
-    """A tensor of zero bytes."""
-    return filled(Tensor, shape, elements.tensor_element(dtype), bytes(1), stream)
+    @staticmethod
+    def zeros(n: int, dtype: DTypeLike, *, stream: StreamLike = None) -> "DeviceBuffer":
+        """`n` elements of zero bytes."""
+        return filled(DeviceBuffer, buffer_shape(n), elements.device_copy(dtype), bytes(1), stream)
 
+    @staticmethod
+    def from_host(array: object, *, stream: StreamLike = None) -> "DeviceBuffer":
+        """An upload of a host array's elements, in C order."""
+        host = transfer.to_numpy(array)
+        buffer = new_view(DeviceBuffer, host.size, elements.device_copy(host.dtype), stream)
+        return buffer.copy_from(host, stream=stream)
 
-def full(
-    shape: Shape, value: object, dtype: DTypeLike = None, *, stream: StreamLike = None
-) -> Tensor:
-    """A tensor with `value` in every element. With no `dtype`, NumPy's for that value."""
-    element = elements.tensor_element(transfer.to_numpy(value).dtype if dtype is None else dtype)
-    return filled(Tensor, shape, element, elements.element_bytes(value, element), stream)
+    def __getitem__(self, key: slice) -> "DeviceBuffer":
+        if not isinstance(key, slice):
+            raise ArgumentError(f"a buffer takes a slice, such as [i:i + 1]; got {key!r}")
+        return self._derive(DeviceBuffer)._index(key)
 
+    def copy(self, *, stream: StreamLike = None) -> "DeviceBuffer":
+        """Enqueue a copy into a new buffer. It allocates as `ox.empty` does."""
+        context = self._block.context if stream is None else None
+        copied = new_view(DeviceBuffer, self.shape, self.dtype, stream, context)
+        return copied.copy_from(self, stream=stream)
 
-def asarray(array: object, dtype: DTypeLike = None, *, stream: StreamLike = None) -> Tensor:
-    """A tensor that shares a device array's memory, or an upload of anything else.
+    def split_at(self, i: int) -> "tuple[DeviceBuffer, DeviceBuffer]":
+        """The views `[:i]` and `[i:]`."""
+        if not 0 <= i <= len(self):
+            raise IndexError(f"cannot split at {i}: the buffer has {len(self)} elements")
+        return self[:i], self[i:]
 
-    `dtype` converts host data. A device array must have it already, since it is never copied.
-    """
-    element = None if dtype is None else elements.tensor_element(dtype)
-    view = foreign.import_array(array, stream)
-    if view is not None:
-        elements.tensor_element(view.dtype)
-        if element is not None and element != view.dtype:
-            raise ArgumentError(
-                f"the array holds {dtypes.name(view.dtype)}, not {dtypes.name(element)}; "
-                "convert it with its own library"
+    def chunks(self, n: int) -> "list[DeviceBuffer]":
+        """Views of `n` elements each; the last may be shorter."""
+        if operator.index(n) < 1:
+            raise ArgumentError(f"a chunk needs at least one element; got {n}")
+        return [self[start : start + n] for start in range(0, len(self), n)]
+
+    def cast_elem(self, dtype: DTypeLike) -> "DeviceBuffer":
+        """The same elements as another type of the same size and alignment."""
+        source, target = self.dtype, self._cast_to(dtype)
+        if (source.itemsize, source.alignment) != (target.itemsize, target.alignment):
+            raise CastError(
+                f"{dtypes.name(source)} has size {source.itemsize} and alignment "
+                f"{source.alignment}, but {dtypes.name(target)} has {target.itemsize} and "
+                f"{target.alignment}; cast_chunks changes the length instead"
             )
-        if view._block.origin == Origin.PINNED:
-            return new_view(Tensor, view.shape, view.dtype, stream).copy_from(view, stream=stream)
-        return view if isinstance(view, Tensor) else view._derive(Tensor)
-    host = transfer.to_numpy(array, element)
-    if element is not None and host.dtype != element:
-        host = transfer.converted(host, element)
-    tensor = new_view(Tensor, host.shape, elements.tensor_element(host.dtype), stream)
-    return tensor.copy_from(host, stream=stream)
+        return self._derive(DeviceBuffer, target)
+
+    def cast_chunks(self, dtype: DTypeLike) -> "DeviceBuffer":
+        """The same bytes as elements of another size."""
+        target = self._cast_to(dtype)
+        return self._derive(DeviceBuffer, target, self._recount(target, self.nbytes))
+
+    def tensor(self, shape: Shape | None = None) -> Tensor:
+        """The same elements as a tensor."""
+        elements.tensor_element(self.dtype)
+        tensor: Tensor = self._reshaped(Tensor, self.shape if shape is None else shape)
+        return tensor
 
 
 def public(view: View) -> Tensor | DeviceBuffer:
@@ -137,6 +173,3 @@ def public(view: View) -> Tensor | DeviceBuffer:
     if view.ndim != 1 and not view.is_contiguous:
         raise ArgumentError("an array of records must have one axis, or be contiguous")
     return view._derive(DeviceBuffer, shape=None if view.ndim == 1 else view.size)
-
-
-pickling.restorers["tensor"] = partial(restore, Tensor)

@@ -1,15 +1,14 @@
 """The ways in for what the runtime cannot track. Each says what the caller now owes."""
 
 import operator
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-from ..backend.with_block import with_block
 from ..errors import ArgumentError
-from ..runtime import scope
-from . import elements, wrapping
-from .array import Shape
-from .tensor import public
+from ..interop import wrapping
+from ..typing import DTypeLike, Shape
+from . import elements
+from .tensor import DeviceBuffer, Tensor, public
 
 
 class pointer:
@@ -49,12 +48,12 @@ class Bytes:
 def from_raw_parts(
     ptr: int,
     shape: Shape,
-    dtype: elements.DTypeLike,
+    dtype: DTypeLike,
     strides: Sequence[int] | None = None,
     *,
     owner: object = None,
     readonly: bool = False,
-) -> Any:
+) -> Tensor | DeviceBuffer:
     """A `Tensor` over an address, or a `DeviceBuffer` for records. It is never freed by us.
 
     Its uses are ordered with all our other uses of those bytes, and `owner` is held until they
@@ -62,18 +61,3 @@ def from_raw_parts(
     submit is ordered by you; and bool holds only 0 or 1.
     """
     return public(wrapping.wrap(wrapping.described(ptr, shape, dtype, strides, readonly), owner))
-
-
-@with_block
-def untracked() -> Iterator[None]:
-    """Launches, device copies and fills in the block are checked, but wait for and hold nothing.
-
-    They may go into another library's graph capture. You owe: their order, with each other
-    and with every other use, and the life of their memory until they complete.
-    """
-    block = object()
-    try:
-        scope.enter_scope(block, untracked=True)
-        yield
-    finally:
-        scope.leave_scope(block, True)

@@ -1,17 +1,20 @@
 from collections.abc import Sequence
-from typing import Any, Self, TypeVar, overload
+from typing import Any, Never, Self, TypeVar, overload
 
 import numpy as np
 
-from ..runtime.block import Borrow, Extent, Origin
+from ..memory.block import Origin
+from ..memory.storage import Storage
+from ..runtime.accesses import Extent
+from ..runtime.borrows import Borrow
 from ..runtime.context import Context
-from ..runtime.storage import Storage
 
 _V = TypeVar("_V", bound=View)
 _Shape = int | Sequence[int]
 
 class View(Extent):
     _address: int
+    def __init__(self, *args: Never, **kwargs: Never) -> None: ...
     @overload
     def _derive(
         self,
@@ -64,6 +67,7 @@ def new_view(
     context: Context | None = None,
     origin: Origin = ...,
 ) -> _V: ...
+def new_storage(nbytes: int, context: Context) -> Storage: ...
 def view_span(
     address: int, dtype: np.dtype[Any], shape: _Shape, strides: Sequence[int] | None
 ) -> tuple[int, int]: ...
@@ -78,6 +82,6 @@ def view_storage(
     shape: _Shape,
     strides: Sequence[int] | None = None,
     readonly: bool = False,
-    guest: object = None,
+    use_hook: object = None,
     autograd: object = None,
 ) -> _V: ...

@@ -1,27 +1,43 @@
-"""The one view type under buffers, tensors and pinned memory: an address, a shape and strides."""
+"""The one view type under buffers, tensors and pinned memory: an address, a shape and strides.
 
+A launch reads these fields for every argument, so they are C values that are worked out once, when
+the view is made. The public classes add their methods in Python.
+"""
+
+cimport cython
 from cpython.slice cimport PySlice_GetIndicesEx
 
-from ..runtime.block cimport Borrow, Origin
-from ..runtime.history cimport region_of
-from ..runtime.pool cimport may_inherit
-from ..runtime.scope cimport (
-    Scope, StreamCore, as_stream, current_scope, default_context, default_stream
-)
-from ..runtime.storage cimport Storage, allocate
-from ..runtime.timeline cimport ContextCore
+from ..memory.block cimport Block, Origin
+from ..memory.pool cimport pool
+from ..memory.storage cimport Storage, check_not_resized, owning
+from ..runtime.borrows cimport Borrow
+from ..runtime.context cimport Context, default_context
+from ..runtime.placement cimport default_stream
+from ..runtime.region cimport region_of
+from ..runtime.scope cimport Scope, current_scope, live
+from ..runtime.stream cimport as_stream, timeline_of
+from ..runtime.timeline cimport Timeline
 
 import operator
 
-from ..errors import ArgumentError
+from ..errors import ArgumentError, OutOfMemoryError
+from ..memory.report import memory_report
 
 cdef extern from *:
     bint multiply_overflows "__builtin_mul_overflow"(int64_t, int64_t, int64_t*) nogil
 
-cdef int64_t LARGEST = 1LL << 56  # bytes; sums of such spans still fit 64 bits
+cdef int64_t LARGEST = 1LL << 56  # In bytes. Sums of such spans still fit 64 bits.
 
-cdef object last_element = None
-cdef int64_t last_itemsize = 0
+
+@cython.final
+cdef class LastElement:
+    """The element type that came last. Asking a dtype for its size costs a tenth of a slice."""
+
+    cdef object dtype
+    cdef int64_t itemsize
+
+
+cdef LastElement last = LastElement()
 
 
 cdef int64_t whole(object number, str what) except? -1:
@@ -39,15 +55,21 @@ cdef class View(Extent):
     def __init__(self, *arguments, **keywords):
         raise TypeError(f"a {type(self).__name__} is made by a function such as empty or asarray")
 
+    cpdef int _check_open(self) except -1:
+        Extent._check_open(self)
+        # A tensor that is passed as it is has just been read, and has no storage of ours.
+        if self._block.resizable and type(self._keep_alive) is Storage:
+            check_not_resized(self._block, self._keep_alive)
+        return 0
+
     cdef int set_element(self, object dtype) except -1:
-        global last_element, last_itemsize
-        if dtype is not last_element:
-            last_itemsize, last_element = dtype.itemsize, dtype
-        self.element, self.itemsize = dtype, last_itemsize
+        if dtype is not last.dtype:
+            last.itemsize, last.dtype = dtype.itemsize, dtype
+        self.element, self.itemsize = dtype, last.itemsize
         return 0
 
     cdef int set_shape(self, object shape) except -1:
-        """With C-contiguous strides."""
+        """Set the shape, with C-contiguous strides."""
         cdef int axis
         cdef int64_t step = self.itemsize
         if type(shape) is not tuple:
@@ -77,6 +99,7 @@ cdef class View(Extent):
         return 0
 
     cdef int measure(self) except -1:
+        """Work out the other fields from the address, the shape, the strides and the rights."""
         cdef int axis
         self.count, self._contiguous = 1, True
         for axis in range(self.rank - 1, -1, -1):
@@ -91,26 +114,27 @@ cdef class View(Extent):
             self.region = region_of(
                 self._address, self.itemsize, self.rank, self.lengths, self.steps
             )
-        self.plain = (
-            self.count != 0 and self._keeper is not None and self._borrow is None
-            and self._guest is None and self._autograd is None and not self._readonly
+        self.unrestricted = (
+            self.count != 0 and self._keep_alive is not None and self._borrow is None
+            and self._use_hook is None and self._autograd is None and not self._readonly
+            and self._block is not None and not self._block.immutable
         )
         return 0
 
     cdef View sibling(self, type cls):
         """Another handle on the same storage, with the same rights and no shape yet."""
-        if self._keeper is None or self._borrow is not None:
+        if self._keep_alive is None or self._borrow is not None:
             self._check_open()
         cdef View view = blank(cls)
-        view._block, view._keeper, view._borrow = self._block, self._keeper, self._borrow
-        view._guest, view._autograd, view._readonly = self._guest, self._autograd, self._readonly
+        view._block, view._keep_alive, view._borrow = self._block, self._keep_alive, self._borrow
+        view._use_hook, view._autograd = self._use_hook, self._autograd
+        view._readonly = self._readonly
         view._address, view.element, view.itemsize = self._address, self.element, self.itemsize
         return view
 
-    def _derive(self, type cls=None, dtype=None, shape=None, strides=None, int64_t offset=0):
+    def _derive(self, type cls=None, dtype=None, shape=None, strides=None):
         """A view of the same bytes. The caller has checked that it stays inside them."""
         cdef View view = self.sibling(cls or type(self))
-        view._address += offset
         if dtype is not None:
             view.set_element(dtype)
         view.set_shape(self.shape if shape is None else shape)
@@ -122,7 +146,7 @@ cdef class View(Extent):
     def _borrowed(self, Borrow borrow, bint readonly):
         cdef View view = self._derive()
         view._borrow, view._readonly = borrow, readonly or self._readonly
-        view.plain = False
+        view.unrestricted = False
         return view
 
     def _index(self, key):
@@ -162,25 +186,25 @@ cdef class View(Extent):
 
     def close(self):
         """Close this handle. Other views live on, and the memory outlasts its uses. Never waits."""
-        self._keeper = self._guest = self._autograd = None
-        self.plain = False
+        self._keep_alive = self._use_hook = self._autograd = None
+        self.unrestricted = False
 
     @property
     def closed(self):
         """Whether it has been closed, or its borrow has ended."""
-        return self._keeper is None or (self._borrow is not None and not self._borrow.open)
+        return self._keep_alive is None or (self._borrow is not None and not self._borrow.open)
 
     @property
     def storage(self):
         """The allocation that it views."""
-        self._check_open()
-        return self._keeper
+        Extent._check_open(self)
+        return self._keep_alive
 
     @property
     def ptr(self):
         """The address of the first element."""
         self._check_open()
-        self._block.share()
+        self._block.expose()
         return self._address
 
     @property
@@ -226,7 +250,7 @@ cdef class View(Extent):
     @property
     def readonly(self):
         """Whether writing through it is refused."""
-        return self._readonly
+        return self._readonly or (self._block is not None and self._block.immutable)
 
 
 cdef extern from "Python.h":
@@ -262,30 +286,55 @@ cdef int64_t position(object item, int axis, int64_t length) except -1:
 
 
 cdef inline View attach(View view, Storage storage, uint64_t address):
-    view._block, view._keeper, view._address = storage._block, storage, address
+    view._block, view._keep_alive, view._address = storage._block, storage, address
     view.measure()
     return view
 
 
-def new_view(type cls, shape, dtype, stream, ContextCore context=None, Origin origin=Origin.DEVICE):
+def new_view(type cls, shape, dtype, stream, Context context=None, Origin origin=Origin.DEVICE):
     """A contiguous view of new storage, for work on `stream`."""
     cdef View view = blank(cls)
     cdef Scope scope = current_scope()
-    cdef StreamCore target = scope.stream if stream is None else as_stream(stream)
+    stream = scope.stream if stream is None else as_stream(stream)
     view.set_element(dtype)
     view.set_shape(shape)
     view.measure()
     if context is None:
-        context = default_context(scope) if target is None else target._timeline.context
-    if scope.capture is not None:
-        target = None
-    elif target is None and origin == Origin.DEVICE and may_inherit():
-        if scope.policy is None:
-            target = default_stream(context, None)
-        elif len(scope.policy.streams) == 1:
-            target = scope.policy.streams[0]
-    cdef Storage storage = allocate(view.count * view.itemsize, context, target, origin)
+        context = default_context(scope) if stream is None else timeline_of(stream).context
+    cdef Storage storage = None
+    cdef Timeline first_user = None
+    if origin == Origin.DEVICE and scope.current_sink() is not live:
+        storage = scope.current_sink().storage_for(view.count * view.itemsize, context)
+    if storage is None:
+        if origin == Origin.DEVICE and pool.has_parked():
+            first_user = likely_first_user(scope, context, stream)
+        storage = from_pool(view.count * view.itemsize, context, first_user, origin)
     return attach(view, storage, storage.start)
+
+
+def new_storage(uint64_t nbytes, Context context not None):
+    """Device memory from the pool, whatever the scope."""
+    return from_pool(nbytes, context, None, Origin.DEVICE)
+
+
+cdef inline Storage from_pool(uint64_t nbytes, Context context, Timeline first_user, Origin origin):
+    cdef Block block = pool.take(nbytes, context, first_user, origin)
+    if block is None:
+        where = "pinned host memory" if origin == Origin.PINNED else f"device {context._ordinal}"
+        raise OutOfMemoryError(f"no room for {nbytes:,} bytes in {where}.\n{memory_report()}")
+    return owning(block)
+
+
+cdef Timeline likely_first_user(Scope scope, Context context, object stream):
+    """The timeline that will first use new memory, or None if that cannot be told."""
+    if scope.current_sink() is not live and scope.current_sink().recording_stream is not None:
+        return None
+    if stream is not None:
+        return timeline_of(stream)
+    if scope.policy is None:
+        return timeline_of(default_stream(context, None))
+    streams = scope.policy.streams
+    return timeline_of(as_stream(streams[0])) if len(streams) == 1 else None
 
 
 def view_span(address, dtype, shape, strides):
@@ -310,12 +359,12 @@ def layout_only(address, dtype, shape, strides):
 
 def view_storage(
     type cls, Storage storage not None, uint64_t address, dtype, shape, strides=None,
-    bint readonly=False, guest=None, autograd=None
+    bint readonly=False, use_hook=None, autograd=None
 ):
     cdef View view = blank(cls)
     view.set_element(dtype)
     view.set_shape(shape)
     if strides is not None:
         view.set_strides(strides)
-    view._readonly, view._guest, view._autograd = readonly, guest, autograd
+    view._readonly, view._use_hook, view._autograd = readonly, use_hook, autograd
     return attach(view, storage, address)

@@ -9,24 +9,24 @@ import operator
 import threading
 from functools import partial
 
-from ..backend.select import active
+from ..device.locks import Lock
+from ..device.select import active
 from ..errors import ArgumentError, OutOfMemoryError
-from ..runtime import reclaim
-from ..runtime.backlog import OnDrop
-from ..runtime.block import foreign_block
-from ..runtime.context import Context, Device, current_context
-from ..runtime.storage import Storage, adopt, foreign_storage
-from ..runtime.timeline import Inside
+from ..memory import reclaim
+from ..memory.block import foreign_block
+from ..memory.deferred import OnDrop
+from ..memory.storage import Storage, adopt, foreign_storage
+from ..runtime.context import Context, ContextGuard, Device, given_context
+from ..typing import DTypeLike
 from . import elements
-from .buffer import DeviceBuffer
-from .elements import DTypeLike
+from .tensor import DeviceBuffer
 from .view import view_storage
 
 
 def granularity(context: Context | None = None) -> int:
     """What sizes and offsets must be multiples of."""
-    context = context or current_context()
-    with Inside(context._primary):
+    context = given_context(context)
+    with ContextGuard(context._primary):
         return active().vmm.granularity(context._ordinal)
 
 
@@ -61,7 +61,7 @@ class Physical:
         if reclaim_first:
             reclaim.free_pending()
         try:
-            with Inside(self.context._primary):
+            with ContextGuard(self.context._primary):
                 self._handle = active().vmm.create(self.nbytes, self.context._ordinal)
         except MemoryError:
             return False
@@ -75,13 +75,13 @@ class Reservation:
         nbytes = _multiple("the size of a reservation", nbytes, context)
         self.nbytes, self.context = nbytes, context
         try:
-            with Inside(context._primary):
+            with ContextGuard(context._primary):
                 self.ptr = active().vmm.reserve(nbytes)
         except MemoryError:
             raise OutOfMemoryError(f"no range of {nbytes:,} addresses is free") from None
         self._owner = OnDrop(partial(active().vmm.free, self.ptr, nbytes))
-        self._taken: dict[int, int] = {}  # offset -> size, until really unmapped
-        self._lock = threading.Lock()
+        self._taken: dict[int, int] = {}  # The size at each offset, until it is really unmapped.
+        self._lock = Lock()
 
     def map(self, physical: Physical, offset: int = 0) -> "Mapping":
         """Put all of `physical` at `offset`. Nothing can use it until `Mapping.grant`.
@@ -102,7 +102,7 @@ class Reservation:
             if not physical._mapped.acquire(blocking=False):
                 raise ArgumentError("this physical memory is still mapped elsewhere")
             try:
-                with Inside(self.context._primary):
+                with ContextGuard(self.context._primary):
                     active().vmm.map(self.ptr + offset, physical.nbytes, physical._handle)
             except BaseException:
                 physical._mapped.release()
@@ -138,7 +138,7 @@ class Mapping:
         if not all(isinstance(device, Device) for device in devices):
             raise ArgumentError(f"grant takes devices, such as ox.Device(0); got {devices}")
         for device in devices or (context.device,):
-            with Inside(context._primary):
+            with ContextGuard(context._primary):
                 active().vmm.grant(self.ptr, self.nbytes, device.ordinal)
             self._granted.add(device.ordinal)
         return self
@@ -152,12 +152,12 @@ class Mapping:
 
 def reserve(nbytes: int, context: Context | None = None) -> Reservation:
     """Set aside a range of addresses. It takes no memory."""
-    return Reservation(nbytes, context or current_context())
+    return Reservation(nbytes, given_context(context))
 
 
 def create(nbytes: int, context: Context | None = None) -> Physical:
     """Take physical memory on the context's device."""
-    return Physical(nbytes, context or current_context())
+    return Physical(nbytes, given_context(context))
 
 
 class GrowableBuffer:
@@ -170,7 +170,7 @@ class GrowableBuffer:
         self._range = reserve(align_size(self.capacity * self.dtype.itemsize, context), context)
         self._mappings: list[Mapping] = []
         self._length = 0
-        self._lock = threading.Lock()
+        self._lock = Lock()
 
     @property
     def ptr(self) -> int:

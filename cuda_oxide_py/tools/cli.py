@@ -6,8 +6,11 @@ import shlex
 import sys
 from pathlib import Path
 
-from .. import __version__
+from .._version import __version__
 from ..errors import OxideError
+from .bench import main as bench
+from .cupy_patch import patch_cupy
+from .doctor import examine
 
 # In a checkout, demo.py there is a link to examples/inter_kernel.py.
 _DATA = Path(__file__).parent / "data"
@@ -24,6 +27,10 @@ def _parser() -> argparse.ArgumentParser:
     new = commands.add_parser("new", help="start a project with both kinds of kernel, and tests")
     new.add_argument("name", metavar="NAME", help="the folder to create")
     new.add_argument("--async", dest="asynchronous", action="store_true", help="use asyncio")
+    run = commands.add_parser("run", help="run a CuPy script with its kernels checked, GPU or not")
+    run.add_argument("--strict", action="store_true", help="raise where it would warn")
+    run.add_argument("script", metavar="SCRIPT")
+    run.add_argument("arguments", nargs=argparse.REMAINDER, metavar="...", help="the script's own")
     commands.add_parser("bench", help="measure the runtime; see bench --help")
     return parser
 
@@ -44,25 +51,34 @@ def _new(name: str, asynchronous: bool) -> int:
     return 0
 
 
-def _run(argv: list[str]) -> int:
-    if argv[:1] == ["bench"]:  # it has a parser of its own
-        from .bench import main as bench
+def _run_script(script: str, arguments: list[str], strict: bool) -> int:
+    """As `python script` would, with its folder first on the path."""
+    if not Path(script).exists():
+        print(f"cuda-oxide-py: cannot run {script!r}: there is no such file", file=sys.stderr)
+        return 2
+    sys.argv = [script, *arguments]
+    sys.path.insert(0, str(Path(script).resolve().parent))
+    patch_cupy(strict)
+    runpy.run_path(script, run_name="__main__")
+    return 0
 
-        return bench(argv[1:])
-    options = _parser().parse_args(argv)
+
+def _run(options: argparse.Namespace) -> int:
     if options.command == "new":
         return _new(options.name, options.asynchronous)
     if options.command == "doctor":
-        from .doctor import examine
-
         return examine(_DATA / "project" / "kernels.py")
     runpy.run_path(str(_DATA / "demo.py"), run_name="__main__")
     return 0
 
 
 def main(argv: list[str] | None = None) -> int:
+    argv = sys.argv[1:] if argv is None else argv
+    options = None if argv[:1] == ["bench"] else _parser().parse_args(argv)  # It parses its own.
+    if options and options.command == "run":  # The script's errors need their tracebacks.
+        return _run_script(options.script, options.arguments, options.strict)
     try:
-        return _run(sys.argv[1:] if argv is None else argv)
+        return _run(options) if options else bench(argv[1:])
     except OxideError as error:
         print(f"cuda-oxide-py: {error}\n`cuda-oxide-py doctor` checks the setup.", file=sys.stderr)
         return 1

@@ -12,24 +12,46 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import __version__
-from ..backend import select
-from ..backend.cuda.start import open_driver
+from .._version import __version__
 from ..compiler import cache
-from ..errors import DeviceError
+from ..device import select
+from ..device.cuda.machine import GREEN_DRIVER, Machine, spelled
+from ..device.cuda.start import open_driver
+from ..device.sim.simt import toolchain
+from ..errors import CompileError, DeviceError
 from ..runtime.context import current_context
-from ..storage.tensor import asarray
+from ..storage.creation import asarray
+from ..storage.tensor import Tensor
 
 _CUPY = ("cupy-cuda12x", "cupy-cuda13x", "cupy")
 _TILE_COMPILER = ("nvidia-cuda-tileiras", "nvidia-cuda-nvcc", "nvidia-nvvm")
+_RUNTIME_13 = "nvidia-cuda-runtime"
+_TWO_SETS_OF_HEADERS = (
+    "those of CUDA 13 are installed too. Our kernels avoid them, but CuPy's own prefer them; "
+    f"if those fail to compile, run: pip uninstall {_RUNTIME_13}"
+)
+_INSTALL_GCC = "install g++ 12 or later, or name it in CXX"
+_NEEDS_THE_PATCH = (
+    "with no GPU, arithmetic on CuPy arrays, .to_cupy() included, needs the patch: "
+    "`cuda-oxide-py run`, `pytest --ox-cupy` or ox.testing.patch_cupy()"
+)
 
 
 class Finding(NamedTuple):
-    """It is a problem if it has a fix."""
+    """It is a problem if it has a fix. A note tells of something that is absent, but optional."""
 
     subject: str
     text: str
     fix: str = ""
+    is_note: bool = False
+
+    @property
+    def verdict(self) -> str:
+        return "FAIL" if self.fix else "note" if self.is_note else "ok"
+
+
+def _note(subject: str, text: str) -> Finding:
+    return Finding(subject, text, is_note=True)
 
 
 def _release(version: str) -> tuple[int, ...]:
@@ -40,21 +62,24 @@ def _install(extra: str) -> str:
     return f"in the cuda-oxide-py checkout, run: pip install '.[{extra}]'"
 
 
-def check_cupy(versions: Mapping[str, str], driver: int | None) -> Iterator[Finding]:
-    """`driver` is its CUDA version as 1000 * major + 10 * minor, or None if there is none."""
+def check_cupy(versions: Mapping[str, str], machine: Machine | None) -> Iterator[Finding]:
+    """`machine` is None if there is no GPU to use."""
     builds = [name for name in _CUPY if name in versions]
     found = " and ".join(f"{name} {versions[name]}" for name in builds)
-    best = min(driver // 1000, 13) if driver else 12
+    if machine is None:
+        yield _note("CuPy", f"{found} cannot run with no GPU" if builds else "not installed")
+        return
+    best = _install(f"cu{machine.cuda}")
     if not builds:
-        yield Finding("CuPy", "not installed", _install(f"cu{best}") if driver else "")
+        yield Finding("CuPy", "not installed", best)
         return
     major = {"cupy-cuda12x": 12, "cupy-cuda13x": 13}.get(builds[0])
-    install = _install(f"cu{major or best}")
-    replace = f"run: pip uninstall {' '.join(builds)}; then, {_install(f'cu{best}')}"
+    install = _install(f"cu{min(major or 13, machine.cuda)}")
+    replace = f"run: pip uninstall {' '.join(builds)}; then, {best}"
     if len(builds) > 1:
         yield Finding("CuPy", f"{found} overwrite each other", replace)
-    elif driver and major and major > best:
-        yield Finding("CuPy", f"{found} is for a newer driver", replace)
+    elif major and major > machine.cuda:
+        yield Finding("CuPy", f"{found} does not fit: {machine.why_not_cuda_13()}", replace)
     elif _release(versions[builds[0]]) < (14, 2):
         yield Finding("CuPy", f"{found} is older than 14.2", install)
     else:
@@ -62,26 +87,29 @@ def check_cupy(versions: Mapping[str, str], driver: int | None) -> Iterator[Find
 
     bindings = versions.get("cuda-bindings")
     if bindings is None:
-        yield Finding("cuda-bindings", "not installed", install if driver else "")
+        yield Finding("cuda-bindings", "not installed", install)
     elif _release(bindings) < (12, 9):
         yield Finding("cuda-bindings", f"{bindings} is older than 12.9", install)
     elif len(builds) == 1 and major and _release(bindings)[0] != major:
         yield Finding("cuda-bindings", f"{bindings} does not match {builds[0]}", install)
     else:
         yield Finding("cuda-bindings", bindings)
+    if major == 12 and _RUNTIME_13 in versions:
+        yield _note("CUDA headers", _TWO_SETS_OF_HEADERS)
 
 
-def check_tile(versions: Mapping[str, str], driver: int | None) -> Iterator[Finding]:
+def check_tile(versions: Mapping[str, str], machine: Machine | None) -> Iterator[Finding]:
     tile = versions.get("cuda-tile", "not installed")
     fits = _release(tile) == (1, 9)
     yield Finding("cuTile", tile, "" if fits else "run: pip install 'cuda-tile==1.9.*'")
 
     wheels = [versions.get(name, "missing") for name in _TILE_COMPILER]
     found = ", ".join(map(" ".join, zip(_TILE_COMPILER, wheels, strict=True)))
-    if driver and driver < 13000:
-        yield Finding("Tile compiler", "needs a driver for CUDA 13", "install driver 580 or later")
-    elif wheels[0] == "missing":  # the trial launch tells whether a toolkit has one
-        yield Finding("Tile compiler", "no wheel installed; a GPU then needs a CUDA toolkit's")
+    if machine and (why := machine.why_no_tiles()):
+        yield _note("Tile compiler", f"Tile kernels cannot run here: {why}")
+    elif wheels[0] == "missing":
+        advice = f"For Tile kernels on a GPU, {_install('tile')}"
+        yield _note("Tile compiler", f"its wheels are not installed. {advice}")
     elif len(set(map(_release, wheels))) > 1:
         yield Finding("Tile compiler", f"versions differ: {found}", _install("tile"))
     elif _release(wheels[0]) < (13, 3):
@@ -90,16 +118,29 @@ def check_tile(versions: Mapping[str, str], driver: int | None) -> Iterator[Find
         yield Finding("Tile compiler", found)
 
 
-def _check_driver() -> tuple[Finding, int | None]:
+def _check_driver() -> tuple[Finding, Machine | None]:
     if os.environ.get("CUDA_OXIDE_BACKEND") == "sim":
-        return Finding("Driver", "not used, because CUDA_OXIDE_BACKEND is sim"), None
+        return _note("Driver", "not used, because CUDA_OXIDE_BACKEND is sim"), None
     if not select.driver_installed():
-        return Finding("Driver", "not installed; only the simulator can run"), None
+        return _note("Driver", "not installed; only the simulator can run"), None
     try:
-        version = open_driver()[1]
+        machine = open_driver()[1]
     except DeviceError as error:
         return Finding("Driver", "does not work", str(error)), None
-    return Finding("Driver", f"CUDA {version // 1000}.{version % 1000 // 10}"), version
+    limit = "; green contexts need 12.5" * (machine.driver < GREEN_DRIVER)
+    return Finding("Driver", f"CUDA {spelled(machine.driver)}{limit}"), machine
+
+
+def _check_host_compiler(is_needed: bool) -> Finding:
+    try:
+        version = toolchain.version()
+    except CompileError as error:
+        problem = str(error)
+    else:
+        if _release(version) >= (12,):
+            return Finding("g++", version)
+        problem = f"{version} is too old for the simulator"
+    return Finding("g++", problem, _INSTALL_GCC) if is_needed else _note("g++", problem)
 
 
 def _trial(subject: str, launch: Callable[..., object], right: int, advice: str) -> Finding:
@@ -113,7 +154,14 @@ def _trial(subject: str, launch: Callable[..., object], right: int, advice: str)
         return Finding(subject, f"{type(error).__name__}: {error}", advice)
 
 
-def _check_running(kernels_file: Path, driver: int | None) -> Iterator[Finding]:
+def _add_one_in_cupy(x: Tensor) -> None:
+    exported = x.to_cupy()
+    exported += 1
+
+
+def _check_running(
+    kernels_file: Path, machine: Machine | None, wants_tiles: bool
+) -> Iterator[Finding]:
     try:
         with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
             device = current_context().device
@@ -122,36 +170,40 @@ def _check_running(kernels_file: Path, driver: int | None) -> Iterator[Finding]:
         yield Finding("Backend", "did not start", str(error))
         return
     yield Finding("Backend", f"{select.backend()}, on {device.name}")
-    if driver:
-        for_simt, for_tile = _install(f"cu{min(driver // 1000, 13)}"), _install("tile")
+    if machine:
+        for_simt, for_tile = _install(f"cu{machine.cuda}"), _install("tile")
+        yield _trial("CuPy code", _add_one_in_cupy, 4, for_simt)
     else:
-        for_simt, for_tile = "install g++ 12 or later, or name it in CXX", "reinstall cuda-tile"
+        for_simt, for_tile = _INSTALL_GCC, "reinstall cuda-tile"
+        yield _note("CuPy code", _NEEDS_THE_PATCH)
     scale, square = kernels["scale"], kernels["square"]
     yield _trial("SIMT kernel", lambda x: scale((1,), (256,), (x, 2.0, 256)), 6, for_simt)
-    yield _trial("Tile kernel", lambda x: square((1,), (x, x, 256)), 9, for_tile)
+    tile = _trial("Tile kernel", lambda x: square((1,), (x, x, 256)), 9, for_tile)
+    yield _note(tile.subject, "cannot run; see above") if tile.fix and not wants_tiles else tile
 
 
 def _findings(kernels_file: Path) -> Iterator[Finding]:
     versions = {
         name: found.version
-        for name in (*_CUPY, *_TILE_COMPILER, "cuda-bindings", "cuda-tile")
+        for name in (*_CUPY, *_TILE_COMPILER, _RUNTIME_13, "cuda-bindings", "cuda-tile")
         if (found := next(iter(metadata.distributions(name=name)), None))
     }
     yield Finding("cuda-oxide-py", f"{__version__}, on Python {platform.python_version()}")
-    finding, driver = _check_driver()
+    finding, machine = _check_driver()
     yield finding
-    yield from check_cupy(versions, driver)
-    yield from check_tile(versions, driver)
+    yield from check_cupy(versions, machine)
+    tile, compiler = check_tile(versions, machine)
+    yield from (tile, compiler, _check_host_compiler(is_needed=machine is None))
     yield Finding("Kernel cache", str(cache.directory()))
-    yield from _check_running(kernels_file, driver)
+    yield from _check_running(kernels_file, machine, not (machine and compiler.is_note))
 
 
 def examine(kernels_file: Path) -> int:
     """Print the findings, trying the kernels of a new project. Returns the exit status."""
     healthy = True
-    for subject, text, fix in _findings(kernels_file):
-        print(f"{'FAIL' if fix else 'ok':4}  {subject:14} {text}", flush=True)
-        if fix:
-            print(f"{'':6}{'fix':14} {fix}")
-        healthy &= not fix
+    for finding in _findings(kernels_file):
+        print(f"{finding.verdict:4}  {finding.subject:14} {finding.text}", flush=True)
+        if finding.fix:
+            print(f"{'':6}{'fix':14} {finding.fix}")
+        healthy &= not finding.fix
     return 0 if healthy else 1

@@ -1,14 +1,16 @@
-"""The `%%cuda` cell magic."""
+"""The notebook extension: the `%%cuda` cell magic, and recovery from a simulated fault."""
 
 import keyword
 import shlex
+import sys
 from typing import Any
 
 from IPython.core.error import UsageError
 from IPython.core.magic import no_var_expand
 
-from ..compiler.names import plain_kernels
-from ..launch.module import RawModule
+from ..compiler.names import non_template_kernels
+from ..launch.simt.module import RawModule
+from .recovery import clear_fault
 
 
 def _variables(wanted: list[str]) -> dict[str, str]:
@@ -23,6 +25,14 @@ def _variables(wanted: list[str]) -> dict[str, str]:
             raise UsageError(f"{variable!r} {problem}; choose one, as in %%cuda name={kernel}")
         found[variable] = kernel
     return found
+
+
+def _recover(result: Any) -> None:
+    """Reset the simulator after a cell in which it faulted, so that no restart is needed."""
+    if fault := clear_fault():
+        if fault not in str(result and result.error_in_exec):
+            print(fault, file=sys.stderr)
+        print("The simulated device was reset; its pending work is lost.", file=sys.stderr)
 
 
 def register(shell: Any) -> None:
@@ -43,11 +53,11 @@ def register(shell: Any) -> None:
             options=[word for word in words if word.startswith("-")],
             name_expressions=[kernel for kernel in named.values() if "<" in kernel],
         )
-        variables = named or _variables(plain_kernels(cell))
+        variables = named or _variables(non_template_kernels(cell))
         if not variables:
             module.compile()  # a syntax error is the likelier cause
             raise UsageError(
-                "this cell has no plain __global__ function; name an instance of a template, "
+                "this cell has no __global__ function to define; name an instance of a template, "
                 "as in %%cuda scale32=scale<float>"
             )
         kernels = {variable: module.get_function(name) for variable, name in variables.items()}
@@ -55,4 +65,5 @@ def register(shell: Any) -> None:
         for variable, kernel in kernels.items():
             print(f"{variable}({kernel.signature})")
 
+    shell.events.register("post_run_cell", _recover)
     shell.register_magic_function(no_var_expand(cuda), "cell")

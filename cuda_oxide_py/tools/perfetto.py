@@ -1,12 +1,10 @@
 """A trace in Chrome's JSON trace format, which Perfetto reads. Times are in microseconds."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..runtime.stream import Stream
 from . import tables
-
-if TYPE_CHECKING:
-    from .trace import Trace, TracedWait
+from .trace_records import Snapshot, TracedWait
 
 
 def _track(stream: Stream) -> dict[str, int]:
@@ -14,14 +12,14 @@ def _track(stream: Stream) -> dict[str, int]:
     return {"pid": stream.context.device.ordinal + 1, "tid": stream._timeline.serial + 100}
 
 
-def _facts(wait: "TracedWait") -> dict[str, str]:
+def _facts(wait: TracedWait) -> dict[str, str]:
     return dict(zip(tables.WAIT_HEADER, tables.wait_row(wait), strict=True))
 
 
-def document(trace: "Trace") -> dict[str, Any]:
+def document(trace: Snapshot) -> dict[str, Any]:
     times = {
         entry: (round(start * 1e3, 3), round(end * 1e3, 3))
-        for entry, (start, end) in trace.times().items()
+        for entry, (start, end) in trace.times.items()
     }
     last = max((end for _, end in times.values()), default=0)
     entries, waits = list(trace.submissions), list(trace.waits)

@@ -1,20 +1,18 @@
 """A trace in words: the rows that its text, its picture and its export share."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
-from ..backend import table
-from ..runtime.report import short_site, text_table
+from ..device import table
+from ..display.tables import short_site, text_table
 from ..runtime.stream import Stream
+from .trace_records import Access, Snapshot, TracedSubmission, TracedWait
 
-if TYPE_CHECKING:
-    from .trace import Access, Trace, TracedSubmission, TracedWait
-
-Times = Mapping["TracedSubmission", tuple[float, float]]
+Times = Mapping[TracedSubmission, tuple[float, float]]
 Row = tuple[str, ...]
 
 SUBMISSION_HEADER = ("#", "work", "stream", "start", "took", "uses", "called at")
 WAIT_HEADER = ("waiter", "waits for", "hazard", "on")
+UNSEEN = "Other libraries' work is not shown, except inside ox.use blocks."
 _USES = 6  # a replay can have thousands
 
 
@@ -35,11 +33,15 @@ def stream_name(stream: Stream | None) -> str:
     return repr(stream).strip("<>").removesuffix(" on device 0")
 
 
-def byte_range(access: "Access") -> str:
-    return f"storage {access.storage}[{access.start}:{access.end}]"
+def storage_name(access: Access) -> str:
+    return access.name or f"storage {access.storage}"
 
 
-def summary(trace: "Trace", times: Times) -> str:
+def byte_range(access: Access) -> str:
+    return f"{storage_name(access)}[{access.start}:{access.end}]"
+
+
+def summary(trace: Snapshot, times: Times) -> str:
     entries = trace.submissions
     streams = count(len({entry.stream for entry in entries}), "stream")
     facts = [f"{count(len(entries), 'submission')} on {streams}", count(len(trace.waits), "wait")]
@@ -52,7 +54,7 @@ def summary(trace: "Trace", times: Times) -> str:
     return ", ".join(facts)
 
 
-def submission_row(entry: "TracedSubmission", times: Times) -> Row:
+def submission_row(entry: TracedSubmission, times: Times) -> Row:
     start, took = "unknown" if table.lost() else "pending", ""
     if entry in times:
         start, took = duration(times[entry][0]), duration(times[entry][1] - times[entry][0])
@@ -63,8 +65,8 @@ def submission_row(entry: "TracedSubmission", times: Times) -> Row:
     return str(entry.index), entry.name, stream, start, took, ", ".join(uses), site
 
 
-def wait_row(wait: "TracedWait") -> Row:
-    def side(entry: "TracedSubmission | None", stream: Stream | None) -> str:
+def wait_row(wait: TracedWait) -> Row:
+    def side(entry: TracedSubmission | None, stream: Stream | None) -> str:
         if entry is None:
             return stream_name(stream)
         return f"#{entry.index} {entry.name} ({short_site(entry.site)})"
@@ -76,7 +78,7 @@ def wait_row(wait: "TracedWait") -> Row:
     return waiter, side(wait.awaited, wait.source), wait.hazard, memory
 
 
-def both(trace: "Trace", times: Times, limit: int | None) -> list[tuple[list[Row], str]]:
+def both(trace: Snapshot, times: Times, limit: int | None) -> list[tuple[list[Row], str]]:
     """The tables of submissions and waits, each with a note of what `limit` cut from it."""
     submissions = [submission_row(entry, times) for entry in trace.submissions[:limit]]
     waits = [wait_row(wait) for wait in trace.waits[:limit]]
@@ -90,8 +92,8 @@ def both(trace: "Trace", times: Times, limit: int | None) -> list[tuple[list[Row
     ]
 
 
-def as_text(trace: "Trace", limit: int | None) -> str:
-    times = trace.times()
+def as_text(trace: Snapshot, limit: int | None) -> str:
+    times = trace.times
     lines = [summary(trace, times)]
     for rows, note in both(trace, times, limit):
         lines += ["", *text_table(rows), *filter(None, [note])]

@@ -1,95 +1,34 @@
-"""A record of every submission and every inserted wait. It costs nothing while none is open."""
+"""A record of every submission and every inserted wait. It costs nothing while none is open.
+
+The time of a call says little about when its work ran, so each submission's work is wrapped in two
+timing events. The record is made there too, while the submission has its turn on the stream, so
+whatever it waits for has been recorded before it.
+"""
 
 import contextlib
 import json
 import os
-import threading
-import time
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
-from typing import Any
 
-from ..backend.with_block import with_block
+from ..device.callsite import call_site
+from ..device.locks import Lock
+from ..device.with_block import with_block
+from ..device.work import PythonWork, Work
+from ..display.tables import short_site
 from ..errors import DeviceError
-from ..runtime import pool, report
-from ..runtime.callsite import call_site
-from ..runtime.stream import Stream, Timer
-from ..runtime.submission import Submission, set_observer
-from ..runtime.timeline import Mark, Timeline
+from ..memory.block import Block
+from ..runtime.events import Timer
+from ..runtime.history import Mode
+from ..runtime.observer import Observer, Wrapper, observing
+from ..runtime.submission import USE_BEGIN, USE_END, Submission
+from ..runtime.timeline import Fence, Timeline
 from . import perfetto, tables, timeline_picture
+from .trace_records import Access, HostWait, Snapshot, TracedSubmission, TracedWait
+from .trace_summary import TraceSummary, summarise
 
 _REPR_ROWS = 40
-
-
-@dataclass(frozen=True)
-class Access:
-    """One use of memory. `start` and `end` are byte offsets in the storage with that `id`."""
-
-    storage: int
-    ptr: int
-    """The address of the first byte used."""
-    start: int
-    end: int
-    mode: str
-    """`"read"` or `"write"`."""
-
-
-@dataclass(eq=False)
-class TracedSubmission:
-    """One piece of GPU work."""
-
-    index: int
-    kind: str
-    """`"launch"`, `"copy"`, `"fill"`, `"replay"` or `"use"`."""
-    name: str
-    """The kernel; for a copy `"upload"`, `"download"`, or `"copy"` within device memory."""
-    stream: Stream
-    uses: tuple[Access, ...]
-    site: str
-    """The `file:line` of the call."""
-    _timers: tuple[Timer, Timer] = field(repr=False)
-    _mark: Mark | None = field(default=None, repr=False)
-    _submitted_ms: float = field(default_factory=lambda: time.perf_counter() * 1e3, repr=False)
-
-    def _finished(self) -> bool:
-        mark = self._mark
-        if mark is None:
-            return False
-        if mark.ticket > mark.timeline.completed:
-            mark.timeline.poll(False)  # looking must not make the simulator run anything
-        return mark.ticket <= mark.timeline.completed
-
-    @property
-    def duration_ms(self) -> float | None:
-        """How long it took on the device. None while it is pending, or after a device fault."""
-        with contextlib.suppress(DeviceError):
-            if self._finished():
-                return self._timers[0].ms_until(self._timers[1])
-        return None
-
-
-@dataclass(frozen=True)
-class TracedWait:
-    """One wait that the runtime put on `stream`, for work on `source`."""
-
-    stream: Stream
-    source: Stream | None
-    hazard: str
-    """`"read after write"`, `"write after read"` or `"write after write"`; `"party"` for another
-    library's stream; `"order"` for a step of an op."""
-    access: Access | None
-    """The waiting side's use that made it necessary."""
-    waiter: TracedSubmission | None
-    """None for a hand-over to another library."""
-    awaited: TracedSubmission | None
-    """None for another library's work, or work from before the trace."""
-    site: str
-
-    @property
-    def awaited_site(self) -> str | None:
-        """Where the awaited work was submitted, if the trace saw that."""
-        return None if self.awaited is None else self.awaited.site
 
 
 class Trace:
@@ -102,16 +41,24 @@ class Trace:
     """The work, in the order of its calls."""
     waits: list[TracedWait]
     """The waits that the runtime inserted."""
+    host_waits: list[HostWait]
+    """The times that a thread blocked for the device."""
 
     def __init__(self) -> None:
-        self.submissions, self.waits = [], []
-        self._at: dict[tuple[Timeline, int], TracedSubmission] = {}
+        self.submissions, self.waits, self.host_waits = [], [], []
 
     def times(self) -> dict[TracedSubmission, tuple[float, float]]:
         """When each finished submission began and ended, in milliseconds from the first to begin.
 
         Pending work is left out. The clocks of different contexts are aligned only roughly.
         """
+        return self._snapshot().times
+
+    def summary(self) -> TraceSummary:
+        """Where the time went, and what to do about it. Pending work is left out."""
+        return summarise(self._snapshot())
+
+    def _host_times(self) -> dict[TracedSubmission, tuple[float, float]]:
         by_context: dict[object, list[TracedSubmission]] = {}
         times: dict[TracedSubmission, tuple[float, float]] = {}
         with contextlib.suppress(DeviceError):  # a trace is still worth reading after a fault
@@ -120,21 +67,27 @@ class Trace:
                     by_context.setdefault(entry.stream.context, []).append(entry)
             for entries in by_context.values():
                 times |= _on_host_clock(entries)
-        zero = min((start for start, _ in times.values()), default=0)
-        return {entry: (start - zero, end - zero) for entry, (start, end) in times.items()}
+        return times
 
     def to_perfetto(self, path: str | os.PathLike[str]) -> None:
         """Write a JSON file that Perfetto opens, with a track per stream and a flow per wait."""
-        Path(path).write_text(json.dumps(perfetto.document(self)))
+        Path(path).write_text(json.dumps(perfetto.document(self._snapshot())))
+
+    def _snapshot(self) -> Snapshot:
+        on_host = self._host_times()
+        zero = min((start for start, _ in on_host.values()), default=0)
+        times = {entry: (start - zero, end - zero) for entry, (start, end) in on_host.items()}
+        waits = list(self.waits)  # This comes first, so that every waiter is in the other list.
+        return Snapshot(list(self.submissions), waits, times, zero, list(self.host_waits))
 
     def __str__(self) -> str:
-        return tables.as_text(self, None)
+        return tables.as_text(self._snapshot(), None)
 
     def __repr__(self) -> str:
-        return tables.as_text(self, _REPR_ROWS)
+        return tables.as_text(self._snapshot(), _REPR_ROWS)
 
     def _repr_html_(self) -> str:
-        return timeline_picture.draw(self)
+        return timeline_picture.draw(self._snapshot())
 
 
 def _on_host_clock(entries: list[TracedSubmission]) -> dict[TracedSubmission, tuple[float, float]]:
@@ -145,117 +98,79 @@ def _on_host_clock(entries: list[TracedSubmission]) -> dict[TracedSubmission, tu
     return {entry: (start + shift, end + shift) for entry, (start, end) in times.items()}
 
 
-_open: list[Trace] = []
-_site_watchers: list[object] = []
-_switching = threading.Lock()
+def _access(block: Block, _: object, region: dict[str, int], mode: Mode) -> Access:
+    start, end, how = region["start"], region["end"], Mode(mode).name.lower()
+    return Access(block.serial, start, start - block.ptr, end - block.ptr, how, block.name)
 
 
-def _access(block: Any, region: dict[str, int], write: bool) -> Access:
-    start, end = region["start"], region["end"]
-    mode = "write" if write else "read"
-    return Access(block.serial, start, start - block.ptr, end - block.ptr, mode)
+class _Tracer(Observer):
+    def __init__(self, trace: Trace) -> None:
+        self.trace, self.lock = trace, Lock()
+        self.entry_at: dict[tuple[Timeline, int], TracedSubmission | None] = {}
+
+    def follow(self, submission: Submission) -> Wrapper:
+        return _Follower(self, submission).wrap
+
+    def host_waited(self, fence: Fence, seconds: float) -> None:
+        awaited = self.entry_at.get((fence.timeline, fence.ticket))
+        self.trace.host_waits.append(HostWait(call_site(), seconds * 1e3, awaited))
+
+    def describe(self, fence: Fence) -> str | None:
+        entry = self.entry_at.get((fence.timeline, fence.ticket))
+        return None if entry is None else f"{entry.name} from {short_site(entry.site)}"
 
 
-class _Observer:
-    """Follows one submission. A `use` block comes twice: for its waits, and for its event."""
+class _Follower:
+    """Follows one submission, or the two that are the ends of a `use` block."""
 
-    def __init__(self, submission: Submission, stream: Stream) -> None:
-        self._stream, self._site = stream, call_site()
-        listed = submission.listed_uses()
-        self._uses = tuple(_access(block, region, write) for block, _, region, write in listed)
-        self._in_party = next(
-            (a for a, use in zip(self._uses, listed, strict=True) if use[0].party), None
-        )
-        self._entries: dict[Trace, TracedSubmission | None] = dict.fromkeys(_open)
-        self._timers = submission.kind and (Timer(stream.context), Timer(stream.context))
-        self._started = False
+    def __init__(self, tracer: _Tracer, submission: Submission) -> None:
+        self._tracer, self._stream, self._site = tracer, submission.choose_stream(), call_site()
+        listed = submission.accesses.listed()
+        self._uses = tuple(_access(*each) for each in listed)
+        shared = (use for use, each in zip(self._uses, listed, strict=True) if each[0].sharers)
+        self._shared_use = next(shared, None)
+        self._entry: TracedSubmission | None = None
+        context = self._stream.context
+        self._timers = (Timer(context), Timer(context)) if submission.purpose.kind else None
 
-    def enqueue(
-        self,
-        submission: Submission,
-        ticket: int,
-        waits: list[tuple[Mark, int, bool]],
-        partners: list[Stream] | None,
-    ) -> None:
-        """Runs under the lock, after the waits and before the submission's own event."""
-        timeline = self._stream._timeline
-        if self._timers and not self._started:
-            self._timers[0].record(timeline.raw)
-        self._started = True
-        submission.enqueue_only()
-        if self._timers:
-            self._timers[1].record(timeline.raw)
-        for trace, entry in self._entries.items():
-            if self._timers:
-                if entry is None:
-                    what = len(trace.submissions), submission.kind, submission.name, self._stream
-                    entry = TracedSubmission(*what, self._uses, self._site, self._timers)
-                    trace.submissions.append(entry)
-                if submission.kind != "use" or submission.closing:
-                    entry._mark = Mark(timeline, ticket)
-                self._entries[trace] = trace._at[timeline, ticket] = entry
-            if submission.kind or self._uses:  # not the waits that the user asked for
-                self._note_waits(trace, entry, waits, partners or [])
+    def wrap(self, submission: Submission, work: Work) -> Work:
+        return PythonWork(partial(self._enqueue, submission, work))
 
-    def _note_waits(
-        self,
-        trace: Trace,
-        entry: TracedSubmission | None,
-        waits: list[tuple[Mark, int, bool]],
-        partners: list[Stream],
-    ) -> None:
-        stream, site = self._stream, self._site
-        for mark, index, wrote in waits:
-            access = self._uses[index] if index >= 0 else None
-            hazard = f"{access.mode} after {'write' if wrote else 'read'}" if access else "order"
-            awaited, source = (
-                trace._at.get((mark.timeline, mark.ticket)),
-                mark.timeline.stream_ref(),
-            )
-            trace.waits.append(TracedWait(stream, source, hazard, access, entry, awaited, site))
-        for other in partners:
-            trace.waits.append(
-                TracedWait(stream, other, "party", self._in_party, entry, None, site)
-            )
-            trace.waits.append(
-                TracedWait(other, stream, "party", self._in_party, None, entry, site)
-            )
+    def _enqueue(self, submission: Submission, work: Work, stream: int) -> None:
+        timers, trace, fence = self._timers, self._tracer.trace, submission.fence
+        assert fence is not None
+        if timers and not (submission.purpose is USE_END and self._entry):
+            timers[0].record(stream)
+        work(stream)
+        if timers:
+            timers[1].record(stream)
+            if self._entry is None:
+                what = submission.purpose.kind or "", submission.name, self._stream, self._uses
+                with self._tracer.lock:
+                    self._entry = TracedSubmission(
+                        len(trace.submissions), *what, self._site, timers
+                    )
+                    trace.submissions.append(self._entry)
+            if submission.purpose is not USE_BEGIN:
+                self._entry._fence = fence
+            self._tracer.entry_at[fence.timeline, fence.ticket] = self._entry
+        trace.waits.extend(list(self._waits_of(submission)))
 
-
-def _describe(mark: Mark) -> str | None:
-    found = (trace._at.get((mark.timeline, mark.ticket)) for trace in _open)
-    return next(
-        (f"{entry.name} from {report.short_site(entry.site)}" for entry in found if entry), None
-    )
-
-
-def _switch() -> None:
-    set_observer(_Observer if _open else None)
-    pool.watch_allocations(call_site if _open or _site_watchers else None)
-    report.describe_mark = _describe if _open else None
-
-
-@with_block
-def _among(members: list[Any], member: object) -> Iterator[None]:
-    with _switching:
-        members.append(member)
-        _switch()
-    try:
-        yield
-    finally:
-        with _switching:
-            members.remove(member)
-            _switch()
-
-
-def noting_sites() -> contextlib.AbstractContextManager[None]:
-    """Have allocations note where they were made, as in a trace, and record nothing else."""
-    return _among(_site_watchers, object())
+    def _waits_of(self, submission: Submission) -> Iterator[TracedWait]:
+        stream, entry, site = self._stream, self._entry, self._site
+        for wait in submission.waits:
+            use = self._uses[wait.cause] if wait.cause >= 0 else None
+            hazard = f"{use.mode} after {Mode(wait.earlier_mode).name.lower()}" if use else "order"
+            awaited = self._tracer.entry_at.get((wait.timeline, wait.ticket))
+            yield TracedWait(stream, wait.timeline.stream_ref(), hazard, use, entry, awaited, site)
+        for other in submission.other_streams or ():
+            yield TracedWait(stream, other, "party", self._shared_use, entry, None, site)
+            yield TracedWait(other, stream, "party", self._shared_use, None, entry, site)
 
 
 @with_block
 def trace() -> Iterator[Trace]:
     """Record the submissions and inserted waits of every thread until the block ends."""
     opened = Trace()
-    with _among(_open, opened):
+    with observing(_Tracer(opened)):
         yield opened

@@ -1,9 +1,22 @@
 """The figure that every check for a leak compares."""
 
+import gc
+import math
+import time
+
 import cuda_oxide_py as ox
 
 
-def held_bytes():
-    ox.reclaim.drain()
-    stats = ox.memory_stats()
-    return stats.live_bytes + stats.pending_bytes + stats.pinned_bytes
+def held_bytes(at_most=math.inf):
+    """While it is over `at_most`, this collects garbage and tries again, for a few seconds.
+
+    The driver tells of the end of another library's graph on its own thread, and in its own time.
+    """
+    deadline = time.monotonic() + 3
+    while True:
+        ox.reclaim.drain()
+        stats = ox.memory_stats()
+        held = stats.live_bytes + stats.pending_bytes + stats.pinned_bytes
+        if held <= at_most or time.monotonic() > deadline:
+            return held
+        gc.collect()

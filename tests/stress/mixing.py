@@ -31,6 +31,37 @@ extern "C" __global__ void mix(
 )
 
 
+simt_count = ox.RawKernel(
+    """
+extern "C" __global__ void count(int* target, int row, int column, int amount) {
+    atomicAdd(target + (int)blockIdx.x * row + (int)threadIdx.x * column, amount);
+}
+""",
+    "count",
+)
+
+_INDIRECT = """
+struct Window { int* data; int row, column; };
+__device__ int carried[SLOTS];
+extern "C" {
+__global__ void carry(const int* source, int slot, int delay_cycles) {
+    for (long long start = clock64(); clock64() - start < delay_cycles;) {}
+    carried[slot] = *source;
+}
+__global__ void deliver(int* target, int slot) { *target = (5u * *target + carried[slot]) & MASK; }
+__global__ void gather(Window target, const int** sources, int count) {
+    int* to = target.data + (int)blockIdx.x * target.row + (int)threadIdx.x * target.column;
+    for (int i = 0; i < count; i++) *to = (5u * *to + *sources[i]) & MASK;
+}
+}"""
+SLOTS = 1 << 16
+# These reach memory through a variable, a struct and a list. The second hands its variable out.
+indirect, handed_out = (
+    ox.RawModule(f"{_INDIRECT} // {mark}", options=(f"-DSLOTS={SLOTS}", f"-DMASK={MASK}"))
+    for mark in "ab"
+)
+
+
 @ox.TileKernel
 @ct.kernel
 def tile_mix(target, source, salt):
@@ -44,6 +75,11 @@ def host_mix(target, source, salt, times=1):
         target[...] = (5 * target + 2 * source + salt) & MASK
 
 
+def host_gather(target, *sources):
+    for source in sources:
+        target[...] = (5 * target + source) & MASK
+
+
 def layout(target, source):
     """The SIMT kernel's shape and strides, for anything that has NumPy's."""
     return (*target.shape, *[stride // 4 for stride in target.strides + source.strides])
@@ -55,6 +91,13 @@ def mix(target, source, salt, stream=None, delay_cycles=0):
     simt_mix((1,), (THREADS,), arrays + scalars, stream=stream)
 
 
+def count(target, amount, stream):
+    """Add to every element atomically, which commutes with other counts and with nothing else."""
+    rows, columns, *strides = layout(target, target)[:4]
+    argument = ox.arg(target, "atomic", strided=True)
+    simt_count((rows,), (columns,), (argument, *strides, amount), stream=stream)
+
+
 def delay(stream, cycles):
     """Keep a stream busy. On a GPU a race only shows if the earlier work is slow."""
     with ox.unsafe.untracked():
@@ -64,6 +107,10 @@ def delay(stream, cycles):
 def load():
     """Load every kernel ahead, since a load waits for the GPU and so hides races."""
     delay(None, 0)
+    simt_count.compile()
+    for module in indirect, handed_out:
+        module.compile()
+    handed_out.get_global("carried", np.int32)
     target, source = (np.empty((TILE_ROWS, TILE_COLUMNS), np.int32) for _ in range(2))
     tile_mix.compile((target, source, 1))
     tile_mix.compile((target, target, 1))

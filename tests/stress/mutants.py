@@ -20,89 +20,160 @@ class Mutant(NamedTuple):
 
 
 SUBMISSION, HISTORY = "runtime/submission.pyx", "runtime/history.pyx"
-POOL, BLOCK, TIMELINE = "runtime/pool.pyx", "runtime/block.pyx", "runtime/timeline.pyx"
-PARTY, GRAPH = "runtime/party.py", "ops/graph.py"
-PINNED, BORROW, BRACKETS = "storage/pinned.py", "storage/borrow.py", "storage/brackets.py"
-HAZARD = "(use.write or record.write)"
+TIMELINE, ACCESSES = "runtime/timeline.pyx", "runtime/accesses.pyx"
+HANDSHAKE, SCOPE = "runtime/handshake.pyx", "runtime/scope.pyx"
+POOL, BLOCK, SHARING = "memory/pool.pyx", "memory/block.pyx", "memory/sharing.py"
+LAYOUT, DEPENDENCIES = "graphs/layout.py", "graphs/dependencies.py"
+RECORDING, TEMPORARIES = "graphs/recording.py", "graphs/temporaries.py"
+PINNED, BORROW, TRANSFER = "storage/pinned.py", "storage/borrow.py", "storage/transfer.py"
+FOREIGN, REGION = "runtime/foreign_capture.py", "runtime/region.pyx"
+BATCH, GROUP = "graphs/batch.pyx", "graphs/group.pyx"
+CONFLICT = "later == WRITE or later != earlier"
 
 MUTANTS = [
     # Order
-    Mutant("no waits", SUBMISSION, "find_waits(self, timeline)", "self.check_borrows()", True),
-    Mutant("no read after write", SUBMISSION, HAZARD, "use.write", True),
-    Mutant("no write after read", SUBMISSION, HAZARD, "record.write", True),
-    Mutant("no write after write", SUBMISSION, HAZARD, "(use.write != record.write)", True),
-    Mutant("a read waits for a read", SUBMISSION, HAZARD, "True"),
-    Mutant("any earlier wait implies this one", SUBMISSION, " and ticket <= waited.ticket", ""),
     Mutant(
-        "the first conflict stands for all", SUBMISSION, "ticket <= other.wanted", "other.wanted"
+        "no waits", SUBMISSION, "self.accesses.find_conflicts(None, timeline, self.waits)", "", True
+    ),
+    Mutant("no read after write", HISTORY, CONFLICT, "later == WRITE", True),
+    Mutant("no write after read", HISTORY, CONFLICT, "earlier == WRITE", True),
+    Mutant("no write after write", HISTORY, CONFLICT, "later != earlier", True),
+    Mutant("a read waits for a read", HISTORY, CONFLICT, "True"),
+    Mutant("no read after an atomic use", HISTORY, CONFLICT, "WRITE in (later, earlier)"),
+    Mutant("an atomic use waits for another", HISTORY, CONFLICT, "not later == READ == earlier"),
+    Mutant("any earlier wait implies this one", TIMELINE, " and ticket <= waited.ticket", ""),
+    Mutant(
+        "the first conflict stands for all", TIMELINE, "ticket > wait.ticket", "not wait.ticket"
     ),
     Mutant(
         "no wait for an event",
-        SUBMISSION,
-        "want(self, mark.timeline, mark.ticket, -1, False)",
+        TIMELINE,
+        "add_wait(waits, fence.timeline, fence.ticket, -1, 0)",
         "pass",
     ),
-    Mutant("a read replaces a write", HISTORY, " and not record.write", ""),
     Mutant(
-        "a read replaces other streams' reads", HISTORY, "record.timeline == new.timeline and ", ""
+        "an event is waited for before it is recorded",
+        TIMELINE,
+        "await_recorded((<Wait>wait).timeline, (<Wait>wait).ticket)",
+        "pass",
     ),
-    Mutant("a part replaces the whole", HISTORY, "and covers(", "and overlap("),
+    Mutant(
+        "a stream's tickets are enqueued in any order",
+        TIMELINE,
+        "await_recorded(self, ticket - 1)",
+        "pass",
+    ),
+    Mutant("an event is asked before it is recorded", TIMELINE, "return NOT_READY", "pass"),
+    Mutant("a read replaces what it covers", HISTORY, "mode == WRITE and self.count", "self.count"),
+    Mutant(
+        "a read replaces other streams' reads",
+        HISTORY,
+        "if timeline != node.timeline:",
+        "if False:",
+    ),
+    Mutant(
+        "a write repeats a read",
+        "runtime/history.pxd",
+        " and history.latest_mode == mode",
+        "",
+        inlined_in=ACCESSES,
+    ),
+    Mutant("a part replaces the whole", HISTORY, "not covers(", "not overlap("),
     Mutant(
         "a rectangle replaces its neighbour",
-        "runtime/history.pxd",
-        " and (b.start - a.start) % a.pitch + b.width <= a.width",
-        "",
-        inlined_in=HISTORY,
+        REGION,
+        "return covers(&row, b)",
+        "return True",
     ),
-    Mutant("a reversed view starts at its pointer", HISTORY, "if strides[axis] < 0:", "if False:"),
+    Mutant("a box's middle rows meet nothing", REGION, "last > first + 1 and", "False and"),
+    Mutant("rows of any two pitches meet alike", REGION, "last - first > 2 and", "False and"),
+    Mutant(
+        "a reversed view starts at its pointer",
+        REGION,
+        "if strides[axis] < 0:",
+        "if False:",
+    ),
     Mutant(
         "the search skips long records",
-        "runtime/history.pxd",
-        " + self.longest <= region.start",
-        " < region.start",
-        inlined_in=SUBMISSION,
+        HISTORY,
+        "node.reach > region.start:",
+        "node.region.end > region.start:",
+    ),
+    Mutant("sharing forgets the uses so far", BLOCK, "shared.absorb(self.history)", "pass"),
+    Mutant(
+        "borrows refuse nothing",
+        "runtime/borrows.pyx",
+        "(mode != READ or claim.exclusive)",
+        "False",
+    ),
+    Mutant("a use block has no closing event", "interop/use_block.py", "end.submit(None)", "pass"),
+    Mutant(
+        "a download is not waited for", "storage/downloads.py", "wait_for(*_start", "list(_start"
+    ),
+    Mutant("the host does not wait for pinned memory", PINNED, "wait_for(*fences)", "pass"),
+    Mutant("a task does not wait for pinned memory", PINNED, "await reached(*fences)", "pass"),
+    Mutant("an overlapping copy goes directly", TRANSFER, "target._overlaps(source) or ", ""),
+    Mutant(
+        "streams share a launch's graph",
+        "runtime/route.pyx",
+        "graph.key != key or graph.stream != timeline.serial",
+        "False",
     ),
     Mutant(
-        "sharing forgets the uses so far", BLOCK, "shared.insert(private.records[index])", "pass"
+        "a node keeps its old arguments",
+        "device/work.pyx",
+        "status = rewrite(self, self.graph, 0)",
+        "status = 0",
+        True,
     ),
-    Mutant("borrows refuse nothing", BLOCK, "(write or claim.exclusive)", "False"),
-    Mutant("a use block has no closing event", BRACKETS, "submission.closing = True", "return"),
-    Mutant("a download is not waited for", "storage/transfer.py", "wait_for(*marks)", "pass"),
-    Mutant("the host does not wait for pinned memory", PINNED, "wait_for(*marks)", "pass"),
-    Mutant("a task does not wait for pinned memory", PINNED, "await reached(*marks)", "pass"),
-    Mutant(
-        "an overlapping copy goes directly",
-        "storage/transfer.py",
-        "target._overlaps(source) or ",
-        "",
-    ),
+    # Scopes
+    Mutant("a sink outlasts its block", SCOPE, "self.sink.open = False", "pass"),
+    Mutant("ended scopes form a chain", SCOPE, "ended.parent = ended.parent.parent", "break"),
+    Mutant("a block ends those inside it", SCOPE, "inner.append(scope)", "pass"),
     # Lifetime
-    Mutant("no parking", POOL, "parked.append(block)", "release(block)", True),
-    Mutant("holds end at the next sweep", POOL, "if (<Block>block).busy():", "if False:", True),
-    Mutant("a large block is not parked", POOL, " and not block.busy():", ":"),
+    Mutant(
+        "no parking",
+        POOL,
+        "if last_access(block) == NULL:\n            release",
+        "if True:\n            release",
+        True,
+    ),
+    Mutant(
+        "holds end at the next sweep",
+        POOL,
+        "block in pool.held and not watch(block)",
+        "block in pool.held",
+    ),
+    Mutant("a parked block waits for one stream only", POOL, "if not watch(block):", "if True:"),
+    Mutant(
+        "a large block is not parked",
+        POOL,
+        "SPARE_BLOCK and last_access(block) == NULL:",
+        "SPARE_BLOCK:",
+    ),
     Mutant(
         "no hold on a foreign owner",
-        SUBMISSION,
-        "hold_foreign(<Block>use.block, <object>use.keeper)",
-        "pass",
+        POOL,
+        "if block.owner is not None or last_access(block) == NULL:",
+        "if True:",
         True,
     ),
     Mutant(
         "no hold on other objects",
         SUBMISSION,
-        "event, self.stream, self.holds)",
-        "event, self.stream, None)",
+        "self.timeline.hold_until(self.ticket, accesses.holds)",
+        "pass",
     ),
     Mutant(
         "a reused block loses its records",
         POOL,
-        "del parked[index]",
-        "del parked[index]; block.history = block.usage = type(shared)()",
+        "            return block\n",
+        "            block.history = block.usage = type(shared)(); return block\n",
     ),
     Mutant(
         "a block is reused across streams",
         POOL,
-        "block.usage.pending(&block.region, timeline) == NULL",
+        "block.usage.last_pending(&block.region, timeline) == NULL",
         "True",
     ),
     Mutant(
@@ -111,76 +182,224 @@ MUTANTS = [
         "self.kept_stream = stream",
         "self.kept_stream = True",
     ),
-    Mutant("no cap on submissions in flight", SUBMISSION, "IN_FLIGHT = 512", "IN_FLIGHT = 1000000"),
+    Mutant("no cap on submissions in flight", TIMELINE, "IN_FLIGHT = 512", "IN_FLIGHT = 1000000"),
     Mutant(
         "a forked child goes on",
-        "runtime/reclaim.py",
+        "memory/sweeper.py",
         "os.register_at_fork(after_in_child=",
         "dict(after_in_child=",
     ),
-    # Parties
     Mutant(
-        "no wait for a party",
-        SUBMISSION,
-        "wait_for_stream(timeline, partner._timeline)",
+        "a stored error keeps its frames",
+        "ops/task.py",
+        "drop_frames(error, handled_outside)",
         "pass",
+    ),
+    # Sharers
+    Mutant(
+        "no wait for sharers",
+        HANDSHAKE,
+        "or driver.stream_wait(stream, (<Wait>theirs).event.handle, 0)",
+        "",
         True,
     ),
     Mutant(
-        "no hand-back to a party", SUBMISSION, "wait_for_event(partner._timeline, event)", "0", True
+        "sharers do not wait for us",
+        HANDSHAKE,
+        "driver.stream_wait(timeline.handle, event, 0)",
+        "0",
+        True,
     ),
-    Mutant("a use does not see the current stream", SUBMISSION, "party.see(current)", "pass"),
+    Mutant("a use does not see the current stream", HANDSHAKE, "block.see(current)", "pass"),
     Mutant(
         "an import does not see the current stream",
-        "storage/foreign.py",
-        "party.see(library.current(block.context))",
+        "interop/imports.py",
+        "block.see(library.current(block.context))",
         "pass",
     ),
     Mutant(
         "an export's birth is not ordered",
-        PARTY,
-        "hand_over(block, keeper, stream, extent._region, write=not extent._readonly)",
+        SHARING,
+        "record_access(HAND_OVER, block, keep_alive, stream, region, _mode_of(extent))",
         "pass",
     ),
     Mutant(
         "an export's death is not ordered",
-        PARTY,
-        "hand_over(block, keeper, stream, closing=True, alone=True)",
+        SHARING,
+        "record_access(LIBRARY_WORK, block, keep_alive, stream)",
         "pass",
     ),
     Mutant(
         "a death on another thread is not waited for",
-        "runtime/backlog.pyx",
-        "if chore_thread == thread or",
-        "if chore_thread != NULL or",
+        "memory/deferred.pyx",
+        "if thread in queues.releasing or",
+        "if queues.releasing or",
     ),
-    Mutant("an import's export dies unmarked", PARTY, "block.origin != Origin.FOREIGN and ", ""),
     Mutant(
-        "a lent storage's death is not ordered",
-        "runtime/storage.pyx",
+        "an import's export dies unrecorded", SHARING, "block.origin != Origin.FOREIGN and ", ""
+    ),
+    Mutant(
+        "a shared storage's death is not ordered",
+        "memory/storage.pyx",
         "if self.member is not None:",
         "if False:",
     ),
     Mutant(
         "a borrow takes nothing over",
         BORROW,
-        "hand_over(block, keeper, stream, view._region)",
+        "record_access(HAND_OVER, block, keep_alive, stream, view._region)",
         "pass",
     ),
-    Mutant("a borrow hands nothing back", BORROW, "if handed is not None:", "if False:"),
+    Mutant("a borrow hands nothing back", BORROW, "if handed_on is not None:", "if False:"),
+    Mutant(
+        "the legacy stream has no stand-in", HANDSHAKE, "theirs = stand_in_for(timeline)", "pass"
+    ),
+    Mutant(
+        "a stand-in joins other threads' streams",
+        HANDSHAKE,
+        "<size_t>timeline_of(stream).handle ==",
+        "<size_t>theirs.handle ==",
+    ),
+    Mutant(
+        "every stream counts as blocking",
+        HANDSHAKE,
+        "active().is_blocking(timeline.raw)",
+        "True",
+        True,
+    ),
+    Mutant(
+        "needed waits are warned of",
+        HANDSHAKE,
+        "timeline.must_wait_for(other, launch.ticket) and ",
+        "",
+    ),
+    Mutant("blocks change their common sharers", BLOCK, "and not block.sharers.common:", ":"),
+    Mutant(
+        "any foreign block is reused in order",
+        SUBMISSION,
+        "if stream is self.stream:",
+        "if True:",
+        True,
+    ),
+    Mutant(
+        "a thread takes any default stream for its own",
+        "runtime/stream.pyx",
+        "stream in vars(per_thread).values()",
+        "True",
+    ),
+    Mutant(
+        "Numba's default stream is missed",
+        "interop/protocols.py",
+        "LEGACY_STREAM if is_numba else None",
+        "None",
+    ),
+    Mutant(
+        "a producer is given the capture's stream",
+        "interop/protocols.py",
+        "if not stream._timeline.is_capturing():",
+        "if True:",
+    ),
+    Mutant(
+        "read-only is known only from DLPack", "interop/protocols.py", "if immutable:", "if False:"
+    ),
+    Mutant(
+        "no cap on dropped foreign arrays",
+        POOL,
+        "FOREIGN_PENDING = 128 << 20",
+        "FOREIGN_PENDING = 2000 << 20",
+    ),
+    Mutant("a collection waits behind a hold", POOL, "queues.open_holds or ", ""),
+    Mutant("a collection makes no room", POOL, "gc.callbacks.append(after_collection)", "pass"),
+    Mutant("a free stalls work in flight", POOL, "elif block.free_waits and", "elif False and"),
+    Mutant(
+        "downloads share any stream",
+        "storage/downloads.py",
+        "ticket <= max(needs.get(timeline, 0), timeline.completed)",
+        "True",
+    ),
+    Mutant("the patch hides a race", "tools/races.py", "if arrived:", "if False:"),
+    # Other libraries' graphs
+    Mutant("their graph keeps nothing", FOREIGN, "self._kept[id(keep_alive)] = keep_alive", "pass"),
+    Mutant("their graph does not await earlier uses", FOREIGN, "fence.wait()", "pass"),
+    Mutant(
+        "their replays are not ordered",
+        FOREIGN,
+        "_share(block, keep_alive, self._replayers)",
+        "pass",
+    ),
+    Mutant(
+        "a policy takes work out of their graph",
+        SUBMISSION,
+        "library if policy is None else None",
+        "library",
+    ),
     # Graphs
-    Mutant("a graph owns nothing", GRAPH, ".merge(submission, self._places)", "", True),
-    Mutant("a graph has no edges", GRAPH, "self._history.add(region, write, mark)", "pass", True),
+    Mutant("a graph owns nothing", RECORDING, "self._kept.merge(accesses, ", "(accesses, ", True),
+    Mutant(
+        "a graph has no edges",
+        DEPENDENCIES,
+        "accesses.stamp(self._history, chain, index + 1)",
+        "pass",
+        True,
+    ),
+    Mutant(
+        "a chain goes on from any node",
+        DEPENDENCIES,
+        "self._chain_ending_at.pop(max(ends))",
+        "self._chain_ending_at[max(ends)]",
+    ),
     Mutant(
         "a replay forgets a later write",
-        "runtime/uses.pyx",
-        ".write |= use.write",
-        ".write |= False",
+        ACCESSES,
+        "new.mode if old.mode == new.mode else WRITE",
+        "old.mode",
     ),
     Mutant(
         "foreign work in a graph is no barrier",
-        GRAPH,
-        "self._barrier = {self._add_node(",
-        "_ = {self._add_node(",
+        LAYOUT,
+        "self._barrier = {self._note_node(",
+        "_ = {self._note_node(",
     ),
+    Mutant("foreign work misses joined leaves", LAYOUT, ".union(self.unused[-1:])", ""),
+    Mutant("opaque work in a graph is no barrier", LAYOUT, "= accesses.opaque and", "= False and"),
+    Mutant(
+        "opaque work under a policy is not ordered",
+        "runtime/call_order.pyx",
+        "OPAQUE_IN_POLICY if opaque else TRACKED_IN_POLICY",
+        "TRACKED_IN_POLICY",
+    ),
+    Mutant(
+        "a body's flag is no access",
+        "graphs/conditions.py",
+        "test.accesses.add(view, Mode.READ)",
+        "pass",
+    ),
+    Mutant("a graph reuses a live array", TEMPORARIES, "if not each.is_dropped():", "if False:"),
+    Mutant(
+        "a graph reuses what it read first", TEMPORARIES, "self.disposable is not False", "True"
+    ),
+    Mutant(
+        "a graph reuses a block whose address is out", TEMPORARIES, "self.for_cupy or", "True or"
+    ),
+    Mutant(
+        "a graph forgets that a body may not run",
+        RECORDING,
+        "around.temporaries.keep_those_in_use()",
+        "pass",
+    ),
+    # Batches
+    Mutant(
+        "a group has no edges",
+        GROUP,
+        "submission.accesses.stamp(self.history, chain, index + 1)",
+        "pass",
+    ),
+    Mutant("a group ignores named streams", GROUP, "if submission.names_stream:", "if False:"),
+    Mutant("a group is overtaken", GROUP, "return bool(waits)", "return False"),
+    Mutant("a group holds nothing", GROUP, "self.holds.extend(submission.accesses.holds)", "pass"),
+    Mutant("a group waits for one of its streams", GROUP, "    if others:", "    if False:"),
+    Mutant("one stream waits for a group", GROUP, "in others:\n        if", "in ():\n        if"),
+    Mutant("a batch defers opaque work", BATCH, "submission.accesses.opaque", "False"),
+    Mutant("a batch defers pinned work", BATCH, "block.origin == Origin.PINNED", "False"),
+    Mutant("a batch goes on after an export", BATCH, "view._borrow.handed_over = False", "pass"),
 ]

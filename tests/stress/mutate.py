@@ -9,15 +9,16 @@ import re
 import sys
 
 from .mutants import MUTANTS
-from .workshop import NOT_ABOUT_THE_RUNTIME, workshop
+from .project_copy import NOT_ABOUT_THE_RUNTIME, project_copy
 
-STATEFUL = ["tests/test_stateful.py::test_random_programs_match_one_call_at_a_time"]
+STATEFUL = ["tests/stress/test_random_programs.py::test_random_programs_match_one_call_at_a_time"]
 # A source of the same size, patched within a second, would leave stale bytecode in use.
 NO_BYTECODE = {"PYTHONDONTWRITEBYTECODE": "1"}
 
 
 def failures(copy, *arguments):
-    arguments = ["--tb=no", "-rfE", "--timeout=60", *arguments]
+    # A mutant can hang in compiled code, where only a thread can end the run.
+    arguments = ["--tb=no", "-rfE", "--timeout=60", "--timeout-method=thread", *arguments]
     run = copy.pytest(arguments, NO_BYTECODE, capture_output=True)
     named = re.findall(r"^(?:FAILED|ERROR) (.+?)(?: - .*)?$", run.stdout, re.MULTILINE)
     return named or ([f"a crash with status {run.returncode}"] if run.returncode else [])
@@ -50,7 +51,7 @@ def main():
     names = parser.parse_args().names or [""]
     chosen = [mutant for mutant in MUTANTS if any(name in mutant.name for name in names)]
     missed = []
-    with workshop("-O0") as copy:
+    with project_copy("-O0") as copy:
         broken = failures(copy, *NOT_ABOUT_THE_RUNTIME)
         if any("::" not in test or test in STATEFUL for test in broken):
             sys.exit(f"with no mutant, the suite fails already: {broken}")

@@ -6,20 +6,25 @@ and draws its arrays, views and streams from the generator that it is given.
 
 import asyncio
 import contextlib
+import contextvars
+import itertools
 from dataclasses import dataclass
 from functools import partial
+from random import Random
 from typing import Any, NamedTuple
 
 import numpy as np
 
 import cuda_oxide_py as ox
 
-from . import mixing, outsiders
+from . import mixing, other_libraries
 
 ROWS, COLUMNS = 8, 16  # every array is at least this large, and no window is larger
 SHAPES = (8, 16), (8, 16), (16, 16), (8, 32), (16, 32)
 MOST = 5  # of each kind of thing that a program keeps
 ACTIONS, CAPTURABLE = [], []
+GROUPED = ["launch_simt", "launch_tile", "count_atomically", "copy", "fill", "use_a_temporary"]
+IN_A_BODY = [*GROUPED, "gather", "carry", "loop"]
 
 
 def action(method):
@@ -39,7 +44,8 @@ class World:
         mixing.load()
         self.streams, self.longest_burst = streams, longest_burst
         self.delays = delays if ox.backend() == "cuda" else (0,)
-        self.outsiders = outsiders.available()
+        self.slots = itertools.cycle(range(mixing.SLOTS))
+        self.libraries = other_libraries.available()
         policies = ox.scheduling
         self.policies = policies.SingleStream(), policies.RoundRobin(3), policies.Dataflow(3)
         self.mix = mixing.simt_mix.prepare(ox.LaunchConfig((1,), block=(mixing.THREADS,)))
@@ -47,11 +53,11 @@ class World:
 
 @dataclass
 class Array:
-    """One outsider for each allocation: two would have to be ordered by their user."""
+    """One library for each allocation: two would have to be ordered by their user."""
 
     ours: Any
     mirror: np.ndarray
-    outsider: Any = None
+    library: Any = None
     theirs: Any = None
 
 
@@ -87,7 +93,7 @@ class Program:
     def __init__(self, world, random):
         self.world, self.random = world, random
         self.arrays, self.pinned, self.graphs, self.futures, self.downloads = [], [], [], [], []
-        self.placed, self.recorded = False, None
+        self.placed, self.recorded, self.records_torch = False, None, False
         for _ in range(3):
             self.allocate()
         self.allocate_pinned()
@@ -192,14 +198,14 @@ class Program:
             ours.fill(values[0, 0], stream=self.stream())
         else:
             ours = ox.DeviceBuffer.from_host(values, stream=self.stream()).tensor(values.shape)
-        self.keep(self.arrays, Array(ours, values, self.random.choice(self.world.outsiders)))
+        self.keep(self.arrays, Array(ours, values, self.random.choice(self.world.libraries)))
 
     @action
     def keep_a_slice(self):
         array = self.random.choice(self.arrays)
         rows, columns = array.mirror.shape
         key = self.axis(ROWS, rows, (1,)), self.axis(COLUMNS, columns, (1,), 4)
-        self.keep(self.arrays, Array(array.ours[key], array.mirror[key], array.outsider))
+        self.keep(self.arrays, Array(array.ours[key], array.mirror[key], array.library))
 
     @action
     def drop(self):
@@ -245,6 +251,36 @@ class Program:
         target, source = self.pair((blocks * mixing.TILE_ROWS, mixing.TILE_COLUMNS), aligned=True)
         mixing.tile_mix((blocks,), (target.argument, source.argument, salt), stream=self.stream())
         self.mirror(mixing.host_mix, target.mirror, source.mirror, salt)
+
+    @capturable
+    def count_atomically(self):
+        arrays = [self.random.choice(self.arrays)]
+        for _ in range(self.random.randint(1, 3)):
+            target, amount = self.window(self.shape(), arrays), self.salt() % 100
+            mixing.count(target.argument, amount, self.stream())
+            self.mirror(np.add, target.mirror, np.int32(amount), target.mirror)
+
+    @capturable
+    def gather(self):
+        """The target goes in a struct, and the sources in a list."""
+        target = self.window(self.shape())
+        drawn = (self.window((1, 1)) for _ in range(3))
+        sources = [each for each in drawn if not np.shares_memory(each.mirror, target.mirror)]
+        rows, columns, *strides = mixing.layout(target.mirror, target.mirror)[:4]
+        listed = self.random.choice([list, ox.ArrayList])(each.argument for each in sources)
+        args = (ox.arg(target.argument, strided=True), *strides), listed, len(sources)
+        mixing.indirect.get_function("gather")(rows, columns, args, stream=self.stream())
+        self.mirror(mixing.host_gather, target.mirror, *(each.mirror for each in sources))
+
+    @capturable
+    def carry(self):
+        """Through a module's variable, which outside a capture orders only if it is handed out."""
+        module = mixing.handed_out if self.recorded is None else mixing.indirect
+        (target, source), slot = self.pair((1, 1)), next(self.world.slots)
+        carried = source.argument, slot, self.delay()
+        module.get_function("carry")(1, 1, carried, stream=self.stream())
+        module.get_function("deliver")(1, 1, (target.argument, slot), stream=self.stream())
+        self.mirror(mixing.host_gather, target.mirror, source.mirror)
 
     @capturable
     def copy(self):
@@ -320,7 +356,7 @@ class Program:
             lent = target._replace(argument=borrows.enter_context(ox.borrow_mut(target.argument)))
             with raising(ox.BorrowError):
                 target.ours.fill(-1, stream=self.stream())
-            # Views that are not rectangles count from first to last byte, so some may collide.
+            # Views whose rows have different pitches can be taken to overlap.
             read = lent
             with contextlib.suppress(ox.BorrowError):
                 read = source._replace(argument=borrows.enter_context(ox.borrow(source.argument)))
@@ -331,26 +367,60 @@ class Program:
 
     @capturable
     def use(self):
-        target, salt, library = self.window(self.shape()), self.salt(), self.world.outsiders[0]
-        with ox.use(write=[target.ours], stream=self.stream()) as stream:
-            if cycles := self.delay():
-                mixing.delay(stream, cycles)
-            library.work(target.ours.to_cupy(), salt)
+        library, salt = self.random.choice(self.world.libraries), self.salt()
+        is_torch = isinstance(library, other_libraries.PyTorch)  # It has no negative strides.
+        target = self.window(self.shape(), aligned=is_torch)
+        with contextlib.ExitStack() as block:
+            if not (is_torch and self.records_torch and self.random.random() < 0.5):
+                stream = block.enter_context(ox.use(write=[target.ours], stream=self.stream()))
+                if cycles := self.delay():
+                    mixing.delay(stream, cycles)
+            library.work_on_ours(target.ours, salt)
         self.mirror(library.host_work, target.mirror, salt)
 
     @action
+    def use_their_temporary(self):
+        """The library drops it with our read in flight, and would like the same block at once."""
+        library, values = self.random.choice(self.world.libraries), self.values((ROWS, COLUMNS))
+        with library.current():
+            theirs = library.allocate(values.copy())
+            self.mix(self.window(values.shape), Window(None, values, theirs))
+            del theirs
+            library.allocate(-values)
+
+    @action
+    def launch_in_their_capture(self):
+        library = self.random.choice(self.arrays).library
+        arrays, shape = [each for each in self.arrays if each.library is library], self.shape()
+        target, source = (self.window(shape, arrays) for _ in range(2))
+        source = target if np.shares_memory(target.mirror, source.mirror) else source
+        salt, replays = self.salt(), self.random.randint(1, 2)
+        args = self.mix_args(
+            *(each._replace(argument=each.ours) for each in (target, source)), salt
+        )
+        with library.capture() as replay:
+            contextvars.Context().run(self.world.mix, args)  # No `with` block names a stream there.
+        with library.current():
+            for _ in range(replays):
+                replay()
+            # The runtime learns of the replays' stream from a use, as for any of a library's work.
+            with ox.use(read=[target.ours, source.ours], stream=self.stream()):
+                pass
+        mixing.host_mix(target.mirror, source.mirror, salt, replays)
+
+    @action
     def import_array(self):
-        outsider = self.random.choice(self.world.outsiders)
+        library = self.random.choice(self.world.libraries)
         values = self.values(self.random.choice(SHAPES))
-        with outsider.current():
-            theirs = outsider.allocate(values.copy())
-            array = Array(ox.asarray(theirs), values, outsider)
+        with library.current():
+            theirs = library.allocate(values.copy())
+            array = Array(ox.asarray(theirs), values, library)
         array.theirs = theirs if self.random.random() < 0.7 else None
         self.keep(self.arrays, array)
 
     def export(self, array):
-        with array.outsider.current():
-            array.theirs = self.random.choice(array.outsider.exports)(array.ours)
+        with array.library.current():
+            array.theirs = self.random.choice(array.library.exports)(array.ours)
             again = ox.asarray(array.theirs)  # so that the stream is known when it is passed bare
         if self.random.random() < 0.2:
             array.ours = again
@@ -362,12 +432,36 @@ class Program:
         if array.theirs is None:
             self.export(array)
         if cycles := self.delay():
-            mixing.delay(array.outsider.stream, cycles)
-        with array.outsider.current():
-            array.outsider.work(array.theirs, salt)
-        array.outsider.host_work(array.mirror, salt)
+            mixing.delay(array.library.stream, cycles)
+        with array.library.current():
+            array.library.work(array.theirs, salt)
+        array.library.host_work(array.mirror, salt)
         if self.random.random() < 0.4:
             array.theirs = None
+
+    # Batches
+
+    @action
+    def batch(self):
+        """Anything may be done inside one."""
+        with contextlib.suppress(GivenUp), ox.batch():
+            for name in self.random.choices([*ACTIONS, *GROUPED * 6], k=self.random.randint(1, 8)):
+                getattr(self, name)()
+            if self.random.random() < 0.2:
+                raise GivenUp
+
+    @action
+    def batch_a_loop(self):
+        """The same calls in each round, so that the later ones go as a graph."""
+        names, seed = self.random.choices(GROUPED, k=5), self.salt()
+        lent = [each.ours for each in self.arrays if self.random.random() < 0.9]
+        outer, was_placed, self.placed = self.random, self.placed, True
+        for _ in range(3):
+            self.random = Random(seed)
+            with ox.batch(*lent):
+                for name in names:
+                    getattr(self, name)()
+        self.random, self.placed = outer, was_placed
 
     # Ops and graphs
 
@@ -414,19 +508,33 @@ class Program:
             future, _ = self.futures.pop()
             assert future.cancel() == future.cancelled()
 
+    def loop(self):
+        """In a capture: a body that the device repeats, runs once or skips."""
+        rounds, block = self.random.randint(0, 2), self.random.choice([ox.loop_while, ox.only_if])
+        left, outer, self.recorded = ox.full((1, 1), rounds, np.int32), self.recorded, []
+        with block(left):
+            for name in self.random.choices(IN_A_BODY, k=self.random.randint(0, 3)):
+                getattr(self, name)()
+            mixing.count(left, -1, None)
+        outer += self.recorded * (rounds if block is ox.loop_while else min(rounds, 1))
+        self.recorded = outer
+
     @action
     def capture(self):
         self.recorded, abandoned = [], self.random.random() < 0.1
+        has_torch = isinstance(self.world.libraries[-1], other_libraries.PyTorch)
+        self.records_torch = has_torch and self.random.random() < 0.3
         try:
             with contextlib.suppress(GivenUp):
-                with ox.capture() as graph:
-                    for name in self.random.choices(CAPTURABLE, k=self.random.randint(1, 6)):
+                with ox.capture(torch=self.records_torch) as graph:
+                    names = [*CAPTURABLE, "loop", "loop"]
+                    for name in self.random.choices(names, k=self.random.randint(1, 6)):
                         getattr(self, name)()
                     if abandoned:
                         raise GivenUp
                 self.keep(self.graphs, (graph, self.recorded))
         finally:
-            self.recorded = None
+            self.recorded, self.records_torch = None, False
         self.replay()
 
     @action

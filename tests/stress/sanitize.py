@@ -6,10 +6,10 @@
 import subprocess
 import sys
 
-from .workshop import NOT_ABOUT_THE_RUNTIME, workshop
+from .project_copy import NOT_ABOUT_THE_RUNTIME, project_copy
 
 # The sanitizer takes over the callbacks that check a simulated kernel's accesses.
-NEEDS_BOUNDS_CHECKS = "tests/test_trace.py::test_a_trace_can_still_be_read_after_a_fault"
+NEEDS_BOUNDS_CHECKS = "tests/tools/test_trace.py::test_a_trace_can_still_be_read_after_a_fault"
 
 
 def _library(name):
@@ -17,13 +17,18 @@ def _library(name):
 
 
 def main():
-    with workshop("-O1", "-g", "-fsanitize=address", "-fno-omit-frame-pointer") as copy:
+    with project_copy("-O1", "-g", "-fsanitize=address", "-fno-omit-frame-pointer") as copy:
         environment = {
             # The sanitizer looks for the C++ library's functions as it starts.
             "LD_PRELOAD": f"{_library('libasan.so')} {_library('libstdc++.so')}",
             "PYTHONMALLOC": "malloc",  # or it would not see inside Python's own pools
-            # Python leaves memory behind at exit. Reports go to files, which pytest cannot swallow.
-            "ASAN_OPTIONS": f"detect_leaks=0:log_path={copy.root / 'report'}",
+            "ASAN_OPTIONS": ":".join(
+                [
+                    "detect_leaks=0",  # Python leaves memory behind at exit.
+                    "allocator_may_return_null=1",  # Some tests ask for more memory than exists.
+                    f"log_path={copy.root / 'report'}",  # pytest cannot swallow a file.
+                ]
+            ),
         }
         arguments = [
             "--timeout=900",

@@ -12,6 +12,7 @@ import mmap
 import sys
 import threading
 import time
+import warnings
 from concurrent import futures
 from pathlib import Path
 from random import Random
@@ -20,6 +21,7 @@ from typing import NamedTuple
 import numpy as np
 
 import cuda_oxide_py as ox
+from cuda_oxide_py.runtime import route
 
 from . import mixing
 from .leaks import held_bytes
@@ -116,10 +118,12 @@ def soak(submissions, seed, rounds=10, seconds=math.inf, still_going=lambda: Non
     before, tally, deadline = held_bytes(), _Tally(), time.monotonic() + seconds
     for done in range(1, rounds + 1):
         still_going()
+        route.configure(["plain", "graph", None][done % 3])
         _Threads(world, random, tally, submissions * done / rounds, deadline).run(still_going)
+        route.configure()
         tally.find_new_streams()
         gc.collect()
-        assert held_bytes() <= before, ox.memory_report()
+        assert held_bytes(at_most=before) <= before, ox.memory_report()
         resident = int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE
         yield Round(tally(), resident, sys.getallocatedblocks())
         if time.monotonic() > deadline:
@@ -132,6 +136,8 @@ def main():
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--seconds", type=float, default=math.inf, help="stop early after so long")
     options, start, rounds = parser.parse_args(), time.monotonic(), []
+
+    warnings.simplefilter("ignore", ox.PerformanceWarning)
 
     def still_going():
         # This timer needs no GIL, and prints every thread's stack before it ends the process.

@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from ...backend.select import backend
+from ...device.select import backend
 from ...runtime.context import current_context
 
 

@@ -13,10 +13,10 @@ import numpy as np
 from ...errors import CompileError
 from ...launch.arguments import arg
 from ...launch.config import LaunchConfig
-from ...launch.simt import RawKernel
-from ...launch.tile import TileKernel
+from ...launch.simt.kernel import RawKernel
+from ...launch.tile.kernel import TileKernel
 from ...runtime.stream import Stream
-from ...storage.tensor import empty, zeros
+from ...storage.creation import empty, zeros
 from .driver_loop import aim, launch_aimed, launch_loop
 from .timing import Case, repeat
 
@@ -45,7 +45,7 @@ def _parameters(arrays: Sequence[Any]) -> Any:
 def driver_case(kernel: RawKernel, arrays: Sequence[Any], streams: list[Any], event: Any) -> Case:
     """The kernel in a C loop, on CuPy arrays and a length."""
     parameters, handles = _parameters(arrays), [stream.ptr for stream in streams]
-    loop = partial(launch_loop, kernel.kernel.ptr, parameters.ctypes.data, handles)
+    loop = partial(launch_loop, kernel._loaded().function.handle, parameters.ctypes.data, handles)
 
     def case(calls: int, alive: object = (arrays, streams, parameters)) -> None:
         loop(0 if event is None else event.ptr, calls)
@@ -75,7 +75,7 @@ def cases() -> dict[str, Case]:
     event = cupy.cuda.Event(disable_timing=True)
     bare = (*(cupy.zeros(N, np.float32) for _ in range(3)), N)
     parameters = _parameters(theirs)
-    aim(kernel.kernel.ptr, parameters.ctypes.data, p.ptr, event.ptr)
+    aim(kernel._loaded().function.handle, parameters.ctypes.data, p.ptr, event.ptr)
     found = {
         "driver": driver_case(kernel, theirs, [p], None),
         "driver with an event": driver_case(kernel, theirs, [p], event),

@@ -2,9 +2,12 @@
 
 import statistics
 import time
+import timeit
 from collections.abc import Callable, Mapping
 
-from ...runtime.stream import synchronize
+import cupy
+
+from ...runtime.events import synchronize
 
 BURST = 400  # fewer than the driver queues before it blocks, so this is host time alone
 
@@ -12,8 +15,6 @@ Case = Callable[[int], object]
 
 
 def settle() -> None:
-    import cupy
-
     cupy.cuda.runtime.deviceSynchronize()
     synchronize()
 
@@ -22,8 +23,6 @@ def microseconds(
     cases: Mapping[str, Case], calls: int = BURST, rounds: int = 30, finish: bool = False
 ) -> dict[str, float]:
     """The median time per call of each `case(calls)`; with `finish`, until the GPU is done."""
-    import cupy
-
     samples: dict[str, list[float]] = {name: [] for name in cases}
     for _ in range(2 + rounds):
         for name, case in cases.items():
@@ -39,6 +38,4 @@ def microseconds(
 
 def repeat(statement: str, **names: object) -> Case:
     """A case that runs a statement in a bare loop, with no call around it."""
-    import timeit
-
     return timeit.Timer(statement, "import gc; gc.enable()", globals=names).timeit

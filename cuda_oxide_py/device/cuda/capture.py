@@ -1,0 +1,152 @@
+"""Graphs: stream capture with the dependencies chosen node by node, and graphs to rewrite."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from cuda.bindings import driver
+
+from ...errors import CaptureError
+from ..interface import KernelNode
+from .conditional import Conditional, add_conditional, launch_test, load_test
+from .driver import check
+
+# CUDA 13 added edge data to the calls below; CUDA 12 has that form under a suffix.
+_capture_info = getattr(driver, "cuStreamGetCaptureInfo_v3", driver.cuStreamGetCaptureInfo)
+_update_dependencies = getattr(
+    driver, "cuStreamUpdateCaptureDependencies_v2", driver.cuStreamUpdateCaptureDependencies
+)
+_add_dependencies = getattr(driver, "cuGraphAddDependencies_v2", driver.cuGraphAddDependencies)
+_RELAXED = driver.CUstreamCaptureMode.CU_STREAM_CAPTURE_MODE_RELAXED
+_SET = int(driver.CUstreamUpdateCaptureDependencies_flags.CU_STREAM_SET_CAPTURE_DEPENDENCIES)
+
+
+def capture_id(stream: int) -> int:
+    status, identity = check(_capture_info(stream))[:2]
+    if status != driver.CUstreamCaptureStatus.CU_STREAM_CAPTURE_STATUS_ACTIVE:
+        raise CaptureError("an earlier error has ruined the capture that is open on this stream")
+    return int(identity)
+
+
+def call_after_graph(stream: int, function: int, argument: int) -> None:
+    """The graph passes a user object on to its executables, and those to their launches."""
+    graph = check(_capture_info(stream))[2]
+    no_sync = int(driver.CUuserObject_flags.CU_USER_OBJECT_NO_DESTRUCTOR_SYNC)
+    owned = check(driver.cuUserObjectCreate(argument, driver.CUhostFn(function), 1, no_sync))
+    move = int(driver.CUuserObjectRetain_flags.CU_GRAPH_USER_OBJECT_MOVE)
+    check(driver.cuGraphRetainUserObject(graph, owned, 1, move))
+
+
+def _node_parameters(node: KernelNode) -> object:
+    launch = driver.CUDA_KERNEL_NODE_PARAMS()
+    launch.func, launch.kernelParams = driver.CUfunction(node.function), node.parameters
+    launch.gridDimX, launch.gridDimY, launch.gridDimZ = node.geometry.grid
+    launch.blockDimX, launch.blockDimY, launch.blockDimZ = node.geometry.block
+    launch.sharedMemBytes = node.geometry.shared_mem
+    return launch
+
+
+def create_kernel_graph(
+    nodes: Sequence[KernelNode],
+) -> tuple[int, list[int], Callable[[], object]] | None:
+    graph = check(driver.cuGraphCreate(0))
+    added: list[Any] = []
+    for node in nodes:
+        needs, launch = [added[need] for need in node.needs], _node_parameters(node)
+        status, handle = driver.cuGraphAddKernelNode(graph, needs or None, len(needs), launch)
+        if status:
+            break
+        added.append(handle)
+    if not status:
+        status, executable = driver.cuGraphInstantiate(graph, 0)
+    if status:
+        driver.cuGraphDestroy(graph)
+        return None
+
+    def destroy() -> None:
+        driver.cuGraphExecDestroy(executable)
+        driver.cuGraphDestroy(graph)  # It has to last this long, because the nodes are its own.
+
+    return int(executable), list(map(int, added)), destroy
+
+
+class Executable:
+    """See `interface.Executable`."""
+
+    def __init__(self, graph: object) -> None:
+        self.handle = int(check(driver.cuGraphInstantiate(graph, 0)))
+
+    def destroy(self) -> None:
+        driver.cuGraphExecDestroy(self.handle)
+
+
+class Recorder:
+    """See `interface.Recorder`. Relaxed, so that no thread's other calls can ruin it.
+
+    A stream captures into one graph at a time. So for a body the capture is ended and begun again
+    on the body's graph, and afterwards once more on the graph around it.
+    """
+
+    def __init__(self, stream: int) -> None:
+        self._stream = stream
+        self._around: list[Any] = []  # The graphs around the open bodies, the outermost first.
+        self._conditionals: dict[int, Conditional] = {}
+        check(driver.cuStreamBeginCapture(stream, _RELAXED))
+
+    def frontier(self) -> frozenset[int]:
+        return frozenset(map(int, check(_capture_info(self._stream))[3] or ()))
+
+    def set_frontier(self, nodes: frozenset[int]) -> None:
+        listed = [driver.CUgraphNode(node) for node in nodes]
+        check(_update_dependencies(self._stream, listed, None, len(listed), _SET))
+
+    def join(self, nodes: frozenset[int]) -> int:
+        graph = check(_capture_info(self._stream))[2]
+        listed = [driver.CUgraphNode(node) for node in nodes]
+        return int(check(driver.cuGraphAddEmptyNode(graph, listed, len(listed))))
+
+    def roots(self) -> frozenset[int]:
+        graph = check(_capture_info(self._stream))[2]
+        count = check(driver.cuGraphGetRootNodes(graph, 0))[1]
+        return frozenset(map(int, check(driver.cuGraphGetRootNodes(graph, count))[0]))
+
+    def add_edges(self, earlier: frozenset[int], later: frozenset[int]) -> None:
+        graph = check(_capture_info(self._stream))[2]
+        starts = [driver.CUgraphNode(node) for node in earlier for _ in later]
+        ends = [driver.CUgraphNode(node) for _ in earlier for node in later]
+        check(_add_dependencies(graph, starts, ends, None, len(starts)))
+
+    def begin_body(self, repeats: bool) -> int:
+        load_test(int(check(driver.cuCtxGetDevice())))  # If this fails, the capture is still whole.
+        self._around.append(check(driver.cuStreamEndCapture(self._stream)))
+        conditional = add_conditional(self._around[-1], repeats)
+        self._conditionals[conditional.node] = conditional
+        self._capture_into(conditional.body)
+        return conditional.node
+
+    def test_flag(self, node: int, address: int, nbytes: int) -> None:
+        launch_test(self._conditionals[node], address, nbytes, self._stream)
+
+    def end_body(self, unused: Sequence[int]) -> None:
+        check(driver.cuStreamEndCapture(self._stream))
+        for node in reversed(unused):
+            check(driver.cuGraphDestroyNode(node))
+        self._capture_into(self._around[-1])
+        self._around.pop()
+
+    def _capture_into(self, graph: object) -> None:
+        check(driver.cuStreamBeginCaptureToGraph(self._stream, graph, None, None, 0, _RELAXED))
+
+    def finish(self, unused: Sequence[int]) -> Executable:
+        graph = check(driver.cuStreamEndCapture(self._stream))
+        try:
+            for node in reversed(unused):
+                check(driver.cuGraphDestroyNode(node))
+            return Executable(graph)
+        finally:
+            driver.cuGraphDestroy(graph)
+
+    def abandon(self) -> None:
+        status, graph = driver.cuStreamEndCapture(self._stream)
+        # After a ruined capture the driver may have destroyed a body, so its graph is leaked.
+        if not status:
+            driver.cuGraphDestroy(self._around[0] if self._around else graph)

@@ -1,0 +1,27 @@
+"""The driver's results as values or errors, and its objects at the end of the process."""
+
+import ctypes
+from typing import Any
+
+from cuda.bindings import driver
+
+from .. import table
+
+
+def check(result: tuple[Any, ...]) -> Any:
+    """None, the one value, or the tuple of values that follow the status."""
+    if result[0]:
+        table.fail(int(result[0]))
+    return result[1:] if len(result) > 2 else result[1] if len(result) == 2 else None
+
+
+def keep_past_exit(*things: object) -> None:
+    """CuPy's destructors call the driver, which waits, and after a fault or a fork they raise."""
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(things))
+
+
+def describe(status: int) -> str:
+    if status not in map(int, driver.CUresult):  # CuPy passes on the runtime API's own errors.
+        return f"CUDA error {status}"
+    code = driver.CUresult(status)
+    return f"{code.name} ({driver.cuGetErrorString(code)[1].decode()})"

@@ -1,0 +1,3 @@
+from .work import Work
+
+def contiguous_copy(target: int, source: int, nbytes: int) -> Work: ...

@@ -1,0 +1,1 @@
+"""Tables and pictures, for the objects that print or draw themselves. Private."""

@@ -1,0 +1,1 @@
+"""Capturing sequential code as a CUDA graph, and replaying it. Private."""

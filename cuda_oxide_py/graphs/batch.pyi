@@ -1,0 +1,5 @@
+from contextlib import AbstractContextManager
+
+from ..typing import ArrayLike
+
+def batch(*arrays: ArrayLike) -> AbstractContextManager[None]: ...

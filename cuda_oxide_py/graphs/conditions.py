@@ -1,0 +1,72 @@
+"""`ox.loop_while` and `ox.only_if`: a graph's own loops and branches, decided on the device.
+
+Without them a solver has to copy its residual to the host, and wait, to learn whether to go on.
+"""
+
+import contextlib
+from collections.abc import Iterator
+
+from .. import dtypes
+from ..device.with_block import with_block
+from ..errors import ArgumentError, CaptureError
+from ..interop.imports import not_on_device
+from ..interop.library_arrays import view_of
+from ..runtime.history import Mode
+from ..runtime.scope import current_scope, is_recording
+from ..runtime.submission import IMPORT, Submission
+from ..storage.view import View
+from ..typing import ArrayLike
+from .capture import Capture
+
+
+def _open_capture(what: str) -> Capture:
+    if not is_recording():
+        raise CaptureError(f"ox.{what} is a part of a graph, so it must be inside ox.capture()")
+    sink = current_scope().sink
+    while not isinstance(sink, Capture):
+        sink = sink.outer
+    return sink
+
+
+def _check_flag(view: View, what: str) -> None:
+    is_word = view.dtype.kind in "iu" and view.dtype.itemsize == 4
+    if view.size != 1 or not (is_word or view.dtype == dtypes.bool_):
+        raise ArgumentError(
+            f"the flag of ox.{what} must be one bool or 32-bit integer; got "
+            f"{dtypes.name(view.dtype)} with shape {view.shape}"
+        )
+
+
+@with_block
+def _body(what: str, flag: ArrayLike) -> Iterator[None]:
+    capture = _open_capture(what)
+    with Submission(IMPORT, name=what) as test:
+        view = view_of(flag, Mode.READ, test)
+        if view is None:
+            raise ArgumentError(f"the flag of ox.{what}: {not_on_device(flag)}")
+        _check_flag(view, what)
+        test.accesses.add(view, Mode.READ)
+        test.check_contexts()
+        test.accesses.check_borrows()
+        body = capture.begin_body(what, test.accesses, view)
+    yield
+    # After an error the body stays open and fails the capture, since half a loop may never end.
+    capture.end_body(body)
+
+
+def loop_while(flag: ArrayLike) -> contextlib.AbstractContextManager[None]:
+    """In a capture: a block whose work the device repeats while `flag` is not zero.
+
+    `flag` is a device array of one bool or 32-bit integer. It is read before each round, so the
+    block may not run at all. Python runs the block once, so update arrays in place.
+
+    It does not wait, except to load a small kernel at its first use. Raises `CaptureError`
+    outside `ox.capture()`, and `ArgumentError` for any other flag. An error that leaves the block
+    fails the capture, even if it is caught.
+    """
+    return _body("loop_while", flag)
+
+
+def only_if(flag: ArrayLike) -> contextlib.AbstractContextManager[None]:
+    """As `loop_while`, but the device runs the block once if `flag` is not zero, or skips it."""
+    return _body("only_if", flag)

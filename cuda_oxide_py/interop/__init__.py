@@ -1,0 +1,1 @@
+"""CuPy, PyTorch, and the protocols by which libraries share memory. Private."""

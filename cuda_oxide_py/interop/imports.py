@@ -1,0 +1,60 @@
+"""Any device array as a view of ours: for one submission, or to last."""
+
+from collections.abc import Iterator, Sequence
+
+from ..errors import ArgumentError, OxideError
+from ..memory.storage import foreign_storage
+from ..runtime.history import Mode
+from ..runtime.scope import is_recording
+from ..runtime.submission import IMPORT, Submission
+from ..storage import elements
+from ..storage.view import View, view_storage
+from ..typing import StreamLike
+from . import libraries
+from .exports import exported_storage
+from .library_arrays import export_owner, library_view, view_of
+from .protocols import import_by_protocol
+
+_SEVERAL = (tuple, list, set, Sequence, Iterator)  # The abstract ones come last, being slow to ask.
+
+
+def import_array(array: object, stream: StreamLike) -> View | None:
+    """A lasting view of any device array; None if it is not one."""
+    if isinstance(array, View):
+        array._check_open()
+        return array
+    if libraries.is_torch(array):
+        array = array.detach()  # type: ignore[attr-defined]
+    found = library_view(array)
+    if found is None:
+        with Submission(IMPORT, stream) as visit:
+            return import_by_protocol(array, Mode.READ, visit, lasting=True)
+    block, base = found._block, found._keep_alive
+    if block.sharers is not None and not is_recording():
+        for library in block.sharers.libraries:
+            block.see(library.current(block.context))
+    # If the array is an export of ours, hold what that holds. Holding the array itself would make
+    # a loop of exports and imports keep every round's objects in a chain.
+    owner = export_owner(base)
+    if owner is None:
+        owner = exported_storage(block) or base
+    layout = found._address, found.dtype, found.shape, found.strides, found._readonly
+    view = view_storage(View, foreign_storage(block, owner), *layout, autograd=found._autograd)
+    return view if found._borrow is None else view._borrowed(found._borrow, False)
+
+
+def not_on_device(value: object) -> OxideError:
+    is_host_array = hasattr(value, "__array__") and getattr(value, "ndim", False)
+    advice = "; upload it with ox.asarray" if is_host_array else ""
+    return ArgumentError(f"got {elements.describe(value)}, but a device array is needed{advice}")
+
+
+def add_arrays(submission: Submission, arrays: object, mode: Mode) -> None:
+    """Add what a `read=` or `write=` names: one array, or several."""
+    several = isinstance(arrays, _SEVERAL) and not isinstance(arrays, str)
+    for array in arrays if several else () if arrays is None else (arrays,):  # type: ignore[attr-defined]
+        view = view_of(array, mode, submission)
+        if view is None:
+            keyword = "read" if mode == Mode.READ else "write"
+            raise ArgumentError(f"{keyword}=: {not_on_device(array)}")
+        submission.accesses.add(view, mode)

@@ -1,0 +1,17 @@
+from cpython.ref cimport PyObject
+
+from ..runtime.history cimport Mode
+from ..runtime.region cimport Region
+from ..runtime.submission cimport Submission
+from ..storage.view cimport View
+
+# A contiguous CuPy array. Nothing in it is a reference of its own.
+cdef struct Layout:
+    Region region
+    PyObject* element
+    PyObject* block
+    PyObject* base  # The array that owns the allocation.
+
+cpdef View view_of(object array, Mode mode, Submission submission)
+cpdef View library_view(object array)
+cdef bint contiguous_layout(object array, Layout* layout) except -1

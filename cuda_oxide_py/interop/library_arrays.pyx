@@ -1,0 +1,299 @@
+"""CuPy arrays and PyTorch tensors as they are passed, read without an exchange protocol.
+
+Those protocols cost more than a launch, and order the wrong streams. What must be remembered of
+an array (its block, and so its sharers) is kept for as long as the library's own object for the
+allocation lives: the base array in CuPy, the storage in PyTorch.
+"""
+
+cimport cython
+from cpython.dict cimport PyDict_GetItem
+from cpython.pycapsule cimport PyCapsule_GetPointer
+from cpython.weakref cimport PyWeakref_NewRef
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint64_t
+
+from ..memory.block cimport Block
+from ..runtime.borrows cimport Borrow
+from ..runtime.region cimport contiguous
+from ..storage.view cimport MAX_NDIM
+from .library_blocks cimport cupy_block, torch_block
+
+from ..errors import ArgumentError
+from ..storage import elements
+from . import cupy_private, libraries
+from .dlpack import element_of
+from .protocols import import_by_protocol
+
+cdef struct DLTensor:
+    void* data
+    int32_t device_type, device, ndim
+    uint8_t code, bits
+    uint16_t lanes
+    int64_t* shape
+    int64_t* strides
+    uint64_t byte_offset
+
+cdef struct ExchangeAPI:
+    uint64_t version
+    void* unused[4]
+    int (*describe)(PyObject*, DLTensor*) except -1
+
+cdef enum:
+    DL_CUDA = 2
+
+cdef extern from *:
+    """
+    #define read_attribute(descriptor, owner) \\
+        Py_TYPE(descriptor)->tp_descr_get(descriptor, owner, NULL)
+    #define weak_target(reference) (((PyWeakReference*)(reference))->wr_object)
+    """
+    object read "read_attribute"(object descriptor, object owner)
+    PyObject* weak_target(object reference)
+
+cdef str C_CONTIGUOUS = cupy_private.C_CONTIGUOUS
+
+
+@cython.final
+cdef class Seen:
+    """What has been learnt of the two libraries and of their arrays."""
+
+    cdef dict allocations  # By the address of the library's object for each.
+    cdef list arrays  # A `CachedArray` or None for each hash of a CuPy array's address.
+    # Each of these is None or NULL until the library's first array comes.
+    cdef object cupy_type
+    cdef object read_data, read_ptr, read_base, read_dtype, read_size, read_contiguous
+    cdef object torch_type
+    cdef ExchangeAPI* torch_api
+    # The element type of the last array, and its size.
+    cdef object cupy_element
+    cdef uint64_t cupy_itemsize
+    # The element type of the last tensor, and what PyTorch and DLPack call it.
+    cdef object torch_element, torch_dtype
+    cdef unsigned torch_code
+
+    def __cinit__(self):
+        self.allocations, self.arrays = {}, [None] * 4096
+
+
+cdef Seen seen = Seen()
+
+
+@cython.final
+cdef class Allocation:
+    cdef Block block  # None once the library's object has died.
+    cdef object key, watcher
+    # These are for an export of ours: its view's rights, and what keeps its bytes alive.
+    cdef Borrow borrow
+    cdef bint readonly
+    cdef object owner
+
+    def forget(self, _):
+        if seen.allocations.get(self.key) is self:
+            del seen.allocations[self.key]
+        self.watcher = self.block = self.borrow = self.owner = None
+
+
+cdef Allocation remember(object base, Block block):
+    cdef Allocation entry = Allocation.__new__(Allocation)
+    entry.block, entry.key = block, <size_t><void*>base
+    entry.watcher = PyWeakref_NewRef(base, entry.forget)
+    if entry.key in seen.allocations:
+        seen.allocations[entry.key].forget(None)
+    seen.allocations[entry.key] = entry
+    return entry
+
+
+def remember_export(base, View view not None):
+    """An array that we made over a view has that view's block and rights."""
+    cdef Allocation entry = remember(base, view._block)
+    entry.borrow, entry.readonly = view._borrow, view._readonly
+    entry.owner = view.storage._foreign_owner
+
+
+def export_owner(base):
+    """What keeps an allocation's bytes alive, if we exported it. Otherwise None."""
+    cdef Allocation entry = seen.allocations.get(<size_t><void*>base)
+    return None if entry is None else entry.owner
+
+
+cdef inline Allocation known_allocation(object base, uint64_t start, uint64_t end):
+    """None unless the allocation that `base` stands for is known, and has these bytes."""
+    cdef PyObject* found = PyDict_GetItem(seen.allocations, <size_t><void*>base)
+    if found == NULL:
+        return None
+    cdef Region* whole = &(<Allocation>found).block.region
+    return <Allocation>found if start == end or whole.start <= start < end <= whole.end else None
+
+
+cdef View bind(View view, object base, Allocation entry):
+    view._block, view._keep_alive = entry.block, base
+    if entry.borrow is None or entry.borrow.open:
+        view._borrow, view._readonly = entry.borrow, entry.readonly
+    return view
+
+
+cdef View from_cupy(object array):
+    cdef View view = View.__new__(View)
+    cdef Layout layout
+    if contiguous_layout(array, &layout):
+        view._address = layout.region.start
+        view._block, view._keep_alive = <Block>layout.block, <object>layout.base
+        view.set_element(<object>layout.element)
+        view.set_shape(array.shape)
+        view.measure()
+        return view
+    view._address = array.data.ptr
+    view.set_element(array.dtype)
+    view.set_shape(array.shape)
+    if not getattr(array, C_CONTIGUOUS):
+        view.set_strides(array.strides)
+    view.measure()
+    base, start, end = array.base, view.region.start, view.region.end
+    base = array if base is None else base
+    entry = known_allocation(base, start, end) or remember(base, cupy_block(base, start, end))
+    return bind(view, base, entry)
+
+
+@cython.final
+cdef class CachedArray:
+    """What a launch needs of a CuPy array, kept so that the next one reads only its address.
+
+    That is all that can change in place, apart from the shape, which leaves the bytes as they are.
+    """
+
+    cdef Layout layout
+    cdef object array  # A weak reference.
+    cdef object element
+    cdef Allocation allocation
+
+
+cdef inline Py_ssize_t place_of(object array) noexcept:
+    return <size_t><void*>array * 0x9E3779B97F4A7C15ULL >> 52
+
+
+cdef bint contiguous_layout(object array, Layout* layout) except -1:
+    """Read a CuPy array that is contiguous, not empty and free to use. False for anything else."""
+    if type(array) is not seen.cupy_type:
+        return False
+    cdef uint64_t start = read(seen.read_ptr, read(seen.read_data, array))
+    cdef CachedArray cached = <CachedArray>seen.arrays[place_of(array)]
+    if (
+        cached is not None
+        and weak_target(cached.array) == <PyObject*>array
+        and cached.allocation.block is not None
+        and cached.layout.region.start == start
+    ):
+        layout[0] = cached.layout
+        return True
+    element, base = read(seen.read_dtype, array), read(seen.read_base, array)
+    if element is not seen.cupy_element:
+        seen.cupy_itemsize, seen.cupy_element = element.itemsize, element
+    cdef uint64_t end = start + seen.cupy_itemsize * <uint64_t>read(seen.read_size, array)
+    if start == end or not read(seen.read_contiguous, array):
+        return False
+    base = array if base is None else base
+    cdef Allocation known = known_allocation(base, start, end)
+    cdef Allocation entry = known or remember(base, cupy_block(base, start, end))
+    if entry.borrow is not None or entry.readonly:
+        return False
+    layout.region, layout.element = contiguous(start, end), <PyObject*>element
+    layout.block, layout.base = <PyObject*>entry.block, <PyObject*>base
+    if known is not None:  # A new allocation will probably not come again.
+        reference = PyWeakref_NewRef(array, None)
+        if cached is None:
+            cached = seen.arrays[place_of(array)] = CachedArray.__new__(CachedArray)
+        cached.array, cached.layout, cached.element = reference, layout[0], element
+        cached.allocation = entry
+    return True
+
+
+cdef bint describe_in_python(object tensor, View view) except -1:
+    """For PyTorch before 2.10, which has no C exchange API."""
+    if not tensor.is_cuda:
+        return False
+    if tensor.layout is not libraries.torch().strided:
+        raise ArgumentError(f"got a PyTorch tensor that is no strided array: {tensor.layout}")
+    if tensor.dtype is not seen.torch_dtype:
+        seen.torch_element, seen.torch_dtype = elements.parse(tensor.dtype), tensor.dtype
+    view.set_element(seen.torch_element)
+    view.set_shape(tuple(tensor.shape))
+    for axis, stride in enumerate(tensor.stride()):
+        view.steps[<int>axis] = <int64_t>stride * view.itemsize
+    view._address = tensor.data_ptr()
+    return True
+
+
+cdef bint describe_in_c(object tensor, View view) except -1:
+    cdef DLTensor found
+    cdef int axis
+    try:
+        seen.torch_api.describe(<PyObject*>tensor, &found)
+    except Exception as error:
+        raise ArgumentError(f"got a PyTorch tensor that is no strided array: {error}") from None
+    if found.device_type != DL_CUDA:
+        return False
+    if found.ndim > MAX_NDIM:
+        raise ArgumentError(f"an array has at most {MAX_NDIM} axes; got {found.ndim}")
+    cdef unsigned code = found.code | found.bits << 8 | found.lanes << 16
+    if code != seen.torch_code:
+        seen.torch_element, seen.torch_code = element_of(found.code, found.bits, found.lanes), code
+    view.set_element(seen.torch_element)
+    view._address, view.rank = <uint64_t>found.data + found.byte_offset, found.ndim
+    for axis in range(found.ndim):
+        view.lengths[axis] = found.shape[axis]
+        view.steps[axis] = found.strides[axis] * view.itemsize
+    return True
+
+
+cdef View from_torch(object tensor):
+    cdef View view = View.__new__(View)
+    describe = describe_in_python if seen.torch_api == NULL else describe_in_c
+    if not describe(tensor, view):
+        return None
+    if view.itemsize >= 8 and view.element.kind == "c" and tensor.is_conj():
+        raise ArgumentError("got a lazily conjugated tensor; pass tensor.resolve_conj()")
+    view._autograd = tensor
+    view.measure()
+    # Only the imaginary part of a conjugate is negated lazily, and that has gaps.
+    if (not view._contiguous or view.count == 1) and tensor.is_neg():
+        raise ArgumentError("got a lazily negated tensor; pass tensor.resolve_neg()")
+    storage, start, end = tensor.untyped_storage(), view.region.start, view.region.end
+    entry = known_allocation(storage, start, end)
+    return bind(view, storage, entry or remember(storage, torch_block(tensor, storage, start, end)))
+
+
+cdef int learn_cupy(object array) except -1:
+    """The class is that of the array in hand, since the simulator has a stand-in for CuPy."""
+    kind = [each for each in type(array).__mro__ if each.__module__ == "cupy"][0]
+    seen.read_data, seen.read_ptr, seen.read_base = kind.data, type(array.data).ptr, kind.base
+    seen.read_dtype, seen.read_size = kind.dtype, kind.size
+    seen.read_contiguous, seen.cupy_type = getattr(kind, C_CONTIGUOUS), kind
+    return 0
+
+
+cpdef View library_view(object array):
+    """A view of a CuPy array or a CUDA tensor; None for anything else."""
+    cdef object kind = type(array)
+    if kind is seen.cupy_type:
+        return from_cupy(array)
+    if kind is seen.torch_type:
+        return from_torch(array)
+    if libraries.is_cupy(array):
+        if seen.cupy_type is None:
+            learn_cupy(array)
+        return from_cupy(array)
+    if libraries.is_torch(array):
+        seen.torch_type = libraries.torch().Tensor
+        if seen.torch_api == NULL and hasattr(kind, "__dlpack_c_exchange_api__"):
+            seen.torch_api = <ExchangeAPI*>PyCapsule_GetPointer(
+                kind.__dlpack_c_exchange_api__, "dlpack_exchange_api"
+            )
+        return from_torch(array)
+    return None
+
+
+cpdef View view_of(object array, Mode mode, Submission submission):
+    """Any device array as a view that lasts for one submission; None if it is not one."""
+    if isinstance(array, View):
+        return <View>array
+    cdef View view = library_view(array)
+    return import_by_protocol(array, mode, submission) if view is None else view

@@ -1,0 +1,113 @@
+"""The block for an allocation of CuPy or PyTorch, made when one of its arrays is first seen.
+
+Real programs make a new array for nearly every launch. Holding each until its launch is complete
+would keep hundreds alive where the library alone reuses two. But these allocators reuse a block in
+the order of one stream. If that stream comes after our work, nothing needs to be held, so each
+block notes such a stream in `reused_after`.
+"""
+
+cimport cython
+
+from ..memory.block cimport foreign_block
+from ..runtime.context cimport primary_context
+from ..runtime.placement cimport Library, cupy_library, torch_library
+from ..runtime.stream cimport timeline_of
+from .cupy_pool cimport is_reused_on
+
+import sys
+
+from ..storage.view import view_span
+from . import cupy_private, libraries, torch_private
+
+cdef str C_CONTIGUOUS = cupy_private.C_CONTIGUOUS
+
+
+@cython.final
+cdef class Known:
+    cdef object pooled_memory  # CuPy's class for a block of its pool, or None until it is needed.
+    cdef dict torch_streams  # For each of PyTorch's own streams, its object for `record_stream`.
+
+
+cdef Known known = Known()
+known.torch_streams = {}
+
+
+cdef Block library_block(Library library, int device, uint64_t first, uint64_t last):
+    cdef Block block = foreign_block(primary_context(device), first, last - first)
+    block.library, block.sharers = library, library.sole_sharer(block.context)
+    return block
+
+
+cdef inline object only_stream(Block block):
+    """Its library's current stream, or None while that is capturing."""
+    return block.sharers.streams[0] if block.sharers.streams else None
+
+
+cdef Block cupy_block(object base, uint64_t start, uint64_t end):
+    """The block of a base array, wide enough for a view of it from `start` to `end`."""
+    if known.pooled_memory is None:
+        known.pooled_memory = sys.modules["cupy"].cuda.memory.PooledMemory
+    data = base.data
+    memory = data.mem
+    if type(memory) is not known.pooled_memory:
+        return unpooled_cupy_block(base, start, end)
+    cdef uint64_t first = data.ptr, last, lowest = memory.ptr
+    cdef uint64_t highest = lowest + <uint64_t>memory.size
+    if getattr(base, C_CONTIGUOUS):
+        last = first + <uint64_t>base.nbytes
+    else:
+        first, last = view_span(first, base.dtype, base.shape, base.strides)
+    if start != end:
+        if start < lowest or end > highest:
+            libraries.check_inside(start, end, lowest, highest)
+        first, last = min(first, start), max(last, end)
+    cdef Block block = library_block(cupy_library, memory.device_id, first, last)
+    block.pooled, stream = True, only_stream(block)
+    if stream is not None and is_reused_on(memory, <size_t>timeline_of(stream).handle):
+        block.reused_after = stream
+    return block
+
+
+cdef Block unpooled_cupy_block(object base, uint64_t start, uint64_t end):
+    memory, kinds = base.data.mem, sys.modules["cupy"].cuda.memory
+    first, last = view_span(base.data.ptr, base.dtype, base.shape, base.strides)
+    if start != end:
+        first, last = min(first, start), max(last, end)
+    # For a strided import, CuPy gives unowned memory a size that is only a guess.
+    guessed = isinstance(memory, kinds.UnownedMemory) and not base.flags.c_contiguous
+    bounds = None if guessed else libraries.allocation_bounds(memory)
+    if bounds:
+        libraries.check_inside(start, end, *bounds)
+    cdef Block block = library_block(cupy_library, memory.device_id, first, last)
+    block.free_waits = isinstance(memory, (kinds.Memory, kinds.ManagedMemory))
+    return block
+
+
+cdef Block torch_block(object tensor, object storage, uint64_t start, uint64_t end):
+    cdef uint64_t first = storage.data_ptr()
+    cdef uint64_t last = first + <uint64_t>storage.nbytes()
+    if start < first or end > last:
+        libraries.check_inside(start, end, first, last)
+    cdef Block block = library_block(torch_library(), tensor.get_device(), first, last)
+    block.is_abandoned, stream = has_no_tensor, only_stream(block)
+    # Only the caching allocator's memory can be resized, and not what PyTorch has imported.
+    block.pooled = block.resizable = storage.resizable()
+    if block.pooled and stream is not None and first != last:
+        theirs = known.torch_streams.get(stream) or own_torch_stream(stream)
+        if theirs is not None:
+            # This delays nothing if it is the stream on which the tensor was allocated.
+            tensor.record_stream(theirs)
+            block.reused_after = stream
+    return block
+
+
+cdef object own_torch_stream(object stream):
+    theirs = torch_private.own_current_stream(stream.context._ordinal)
+    if theirs is not None:
+        known.torch_streams[stream], timeline_of(stream).permanent = theirs, True
+    return theirs
+
+
+def has_no_tensor(owner):
+    is_storage = isinstance(owner, libraries.torch().UntypedStorage)
+    return not (is_storage and torch_private.has_tensors(owner))

@@ -1,0 +1,28 @@
+cimport cython
+
+from ..runtime.accesses cimport Extent
+from ..runtime.history cimport READ, Mode
+from ..runtime.submission cimport Submission
+
+
+@cython.final
+cdef class Argument:
+    cdef readonly object array
+    cdef readonly str mode  # None leaves it to the kernel.
+    cdef readonly bint strided, cast
+
+    cdef Mode mode_or(self, Mode otherwise) except *
+
+
+cpdef tuple argument_tuple(object args, str kernel)
+cdef tuple named_arrays(object read, object write)
+cdef int add_named(Submission submission, tuple named) except -1
+cdef object blame(object error, str where, object parameter=*)
+cdef int add_immutable(Submission submission, Extent extent, Mode mode) except -1
+cdef int warn_of_empty_grid(str kernel, tuple args) except -1
+
+
+cdef inline int add_argument(Submission submission, Extent extent, Mode mode) except -1:
+    if mode != READ and extent._block is not None and extent._block.immutable:
+        return add_immutable(submission, extent, mode)
+    return submission.accesses.add(extent, mode)

@@ -1,0 +1,1 @@
+"""CUDA C++ kernels, in which the program is written for one thread (SIMT). Private."""

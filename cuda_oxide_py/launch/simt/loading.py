@@ -1,0 +1,210 @@
+"""CUDA C++ or a compiled image, and its module on each device.
+
+Equal code is compiled and loaded once for each device, so that running a notebook's cell again
+costs nothing. One lock for that would make every thread wait for every compile, so there is one
+for each piece of code. Modules are never unloaded: the driver would wait for the whole device, and
+graphs keep bare handles to their kernels.
+"""
+
+import contextlib
+from collections.abc import Iterable
+from dataclasses import asdict, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from ...compiler import headers
+from ...compiler.text import code_only, located
+from ...compiler.variables import is_declared_constant
+from ...device.code import Source
+from ...device.interface import Allocation
+from ...device.locks import Lock, Once
+from ...device.select import active
+from ...errors import ArgumentError, CompileError
+from ...memory.sweeper import sweeper
+from ...runtime.context import Context, ContextGuard
+from ...runtime.history import Mode
+from ...storage import pickling
+from ...storage.view import View
+from ..loaded import LoadedKernel
+from ..variables import Variables
+from .compile_errors import also_cupys
+
+_SOURCE_SUFFIXES = (".cu", ".cuh", ".cpp", ".cc", ".h", ".hpp")
+
+
+class LoadedModule:
+    """A module on one device, and what has been asked of it."""
+
+    def __init__(self, code: Source | bytes, context: Context, kernels: tuple[str, ...]) -> None:
+        self._code, self._context = code, context
+        with sweeper.compiling(), ContextGuard(context):
+            if isinstance(code, Source):
+                self.module = active().compile_module(code, kernels)
+            else:
+                self.module = active().load_module(code)
+        self._lock = Lock()  # The backend's modules are not safe on several threads at once.
+        self._kernels: Once[str, LoadedKernel] = Once()
+        self._handed_out: Once[str, View] = Once()
+        # For each variable whose address the module keeps to itself, a byte to order it by.
+        self._stand_ins: dict[str, Allocation] = {}
+        self._variables = Variables(context, self._locate, self._named_by)
+
+    def kernel(self, name: str) -> LoadedKernel:
+        return self._kernels.get(name, lambda: self._load(name))
+
+    def variable(self, name: str) -> View:
+        return self._handed_out.get(name, lambda: self._hand_out(name))
+
+    def _load(self, name: str) -> LoadedKernel:
+        with self._lock, sweeper.compiling(), ContextGuard(self._context):
+            function = self.module.function(name)
+            return LoadedKernel(name, function, self._context, self._variables)
+
+    def _hand_out(self, name: str) -> View:
+        with self._lock, ContextGuard(self._context):
+            address, nbytes = self.module.variable(name)
+        return self._variables.hand_out(address, nbytes, self._mode(name))
+
+    def _locate(self, symbol: str) -> tuple[int, int]:
+        with self._lock, ContextGuard(self._context):
+            if symbol not in self._stand_ins:
+                with contextlib.suppress(CompileError):
+                    return self.module.variable(symbol)
+                self._stand_ins[symbol] = active().allocate(1, self._context._ordinal)
+            return self._stand_ins[symbol].ptr, 1
+
+    def _named_by(self, kernel: str) -> dict[str, Mode]:
+        with self._lock, sweeper.compiling(), ContextGuard(self._context):
+            named = self.module.variables_of(kernel)
+        return {
+            name: self._mode(name) if writable else Mode.READ for name, writable in named.items()
+        }
+
+    def _mode(self, symbol: str) -> Mode:
+        """How launches access a variable, as far as the source says. In doubt they write it."""
+        text = code_only(self._code.code) if isinstance(self._code, Source) else ""
+        return Mode.READ if is_declared_constant(symbol, text) else Mode.WRITE
+
+
+_loaded: Once[tuple[Source | bytes, str, int], LoadedModule] = Once()
+
+
+def _strings(what: str, given: Iterable[str] | None) -> tuple[str, ...]:
+    items = () if given is None else given if isinstance(given, str) else tuple(given)
+    if isinstance(items, str) or not all(isinstance(item, str) for item in items):
+        raise ArgumentError(f"{what} must be a tuple of strings; got {given!r}")
+    return items
+
+
+def read_code(file: Any, settings: Source) -> Source | bytes:
+    try:
+        if not file.name.lower().endswith(_SOURCE_SUFFIXES):
+            return bytes(file.read_bytes())
+        text = file.read_text(encoding="utf-8-sig", errors="replace")
+    except OSError as error:
+        raise CompileError(f"cannot read {file}: {error.strerror or error}") from error
+    beside = (f"-I{file.absolute().parent}",) if isinstance(file, Path) else ()
+    return replace(settings, code=text, filename=str(file), options=settings.options + beside)
+
+
+class ModuleCode:
+    """The code that a `RawModule` shares with its kernels. `settings` is what the user gave."""
+
+    def __init__(self, code: Source | bytes, settings: Source, path: str | None = None) -> None:
+        self.code, self.settings, self.path = code, settings, path
+        self._by_device: dict[int, LoadedModule] = {}
+
+    @classmethod
+    def checked(
+        cls,
+        code: str | None,
+        path: str | None,
+        options: Iterable[str],
+        backend: str,
+        translate_cucomplex: bool,
+        enable_cooperative_groups: bool,
+        name_expressions: Iterable[str] | None,
+        jitify: bool | None,
+    ) -> "ModuleCode":
+        """From the arguments of CuPy's constructors."""
+        if jitify:
+            raise ArgumentError(
+                "jitify is not supported: drop it, and include <cuda/std/...> headers"
+            )
+        if (code is None) == (path is None) or not isinstance(code, str | None):
+            raise ArgumentError("give either code, as a string, or path; from_bytes takes an image")
+        if backend not in ("nvrtc", "nvcc"):
+            raise ArgumentError(f'backend must be "nvrtc" or "nvcc"; got {backend!r}')
+        settings = Source(
+            code or "",
+            _strings("options", options),
+            backend,
+            bool(translate_cucomplex),
+            bool(enable_cooperative_groups),
+            _strings("name_expressions", name_expressions),
+        )
+        return cls(settings if path is None else read_code(Path(path), settings), settings, path)
+
+    @property
+    def text(self) -> str | None:
+        return self.code.code if isinstance(self.code, Source) else None
+
+    def on(self, context: Context, *kernels: str) -> LoadedModule:
+        """The module on a context's device. It stays the same when a header is edited later."""
+        code, ordinal = self.code, context._ordinal
+        if ordinal not in self._by_device:
+            included = ""
+            if isinstance(code, Source):
+                included = headers.digest(located(code.code, code.filename), code.options)
+            load = partial(LoadedModule, code, context._primary, kernels)
+            try:
+                loaded = _loaded.get((code, included, ordinal), load)
+            except CompileError as error:
+                settings = self.settings
+                raise also_cupys(
+                    error, settings.code, settings.filename, settings.options
+                ) from None
+            self._by_device.setdefault(ordinal, loaded)
+        return self._by_device[ordinal]
+
+    def compile(self, context: Context, log_stream: Any) -> None:
+        log = self.on(context).module.log
+        if log_stream is not None:
+            log_stream.write(log)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """It comes back as a `RawModule`, which is how the format has it."""
+        code = asdict(self.code) if isinstance(self.code, Source) else self.code
+        return pickling.reduced("module", code=code, settings=asdict(self.settings), path=self.path)
+
+
+class HasCode:
+    """The attributes that CuPy's kernels and modules both have."""
+
+    _module: ModuleCode
+
+    @property
+    def code(self) -> str | None:
+        """The source, if there is any."""
+        return self._module.text
+
+    @property
+    def file_path(self) -> str | None:
+        """The file that it was read from, if any."""
+        return self._module.path
+
+    @property
+    def options(self) -> tuple[str, ...]:
+        """The compiler's options."""
+        return self._module.settings.options
+
+    @property
+    def backend(self) -> str:
+        """`"nvrtc"` or `"nvcc"`."""
+        return self._module.settings.backend
+
+    @property
+    def enable_cooperative_groups(self) -> bool:
+        """Whether every launch is cooperative."""
+        return self._module.settings.enable_cooperative_groups

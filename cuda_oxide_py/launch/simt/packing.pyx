@@ -1,0 +1,288 @@
+"""Packs a SIMT kernel's arguments by the signature that the compiler gave.
+
+The rules, in `arguments.py`, are Python and cost several launches. So each parameter has a route
+for its usual values, and remembers the element types that the rules have let through. Anything
+else goes to the rules, which also word every error. The fields of a tuple and the items of a list
+are packed as arguments are, the first into the struct's bytes and the second into a table.
+"""
+
+from cpython.buffer cimport PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer
+from cpython.bytearray cimport PyByteArray_AS_STRING
+from cpython.object cimport Py_TYPE
+from cpython.ref cimport PyObject
+from cpython.tuple cimport PyTuple_GET_ITEM, PyTuple_GET_SIZE
+from libc.stdint cimport int64_t, uint64_t
+from libc.string cimport memcpy, memset
+
+from ...device.work cimport KernelLaunch, Shape
+from ...interop.library_arrays cimport Layout, contiguous_layout, view_of
+from ...runtime.accesses cimport Accesses, append
+from ...runtime.history cimport READ, Mode
+from ...runtime.submission cimport Submission
+from ...storage.view cimport View
+from ..arguments cimport Argument, add_argument, blame, named_arrays
+from ..launcher cimport Launcher
+from ..loaded cimport Code
+from ..scalars cimport as_integer, as_real, narrow
+from .slots cimport (
+    ARRAY, CAST, CIRCUMSTANCES, FLOAT, INTEGER, MAYBE_POINTER, NAMES_MEMORY, OTHER_MODE, POINTER,
+    ROWS, SPAN, STRUCT, Signature, Slot
+)
+
+from ..lists import add_table, items_of
+from . import arguments
+
+
+cdef inline bint pack_number(const Slot* slot, uint64_t* word, PyObject* value) except -1:
+    """The usual numbers. False leaves the value to the full rules."""
+    cdef double real
+    cdef int64_t integer
+    if slot.route == INTEGER:
+        return as_integer(value, <int64_t*>word) and slot.low <= <int64_t>word[0] <= slot.high
+    if slot.route < INTEGER:
+        return False
+    if not as_real(value, &real):
+        if not as_integer(value, &integer):
+            return False
+        real = integer
+    if slot.route == FLOAT:
+        return narrow(real, <float*>word)
+    (<double*>word)[0] = real
+    return True
+
+
+cdef int copy_scalar(char* out, object value) except -1:
+    cdef Py_buffer buffer
+    PyObject_GetBuffer(value, &buffer, PyBUF_SIMPLE)
+    memcpy(out, buffer.buf, buffer.len)
+    PyBuffer_Release(&buffer)
+    return 0
+
+
+cdef inline bint pack_usual_array(
+    const Slot* slot, uint64_t* word, PyObject* value, Accesses accesses
+) except -1:
+    """Take a contiguous, aligned array of the element type that is usual there."""
+    cdef Layout layout
+    if isinstance(<object>value, View):
+        word[0] = (<View>value)._address
+        if not (
+            (<View>value)._contiguous
+            and <PyObject*>(<View>value).element == slot.usual
+            and not word[0] & slot.align_mask
+        ) or not (<View>value).unrestricted:
+            return False
+        append(
+            accesses, &(<View>value).region, slot.mode, <PyObject*>(<View>value)._block,
+            <PyObject*>(<View>value)._keep_alive, NULL,
+        )
+        return True
+    if not contiguous_layout(<object>value, &layout):
+        return False
+    if layout.element != slot.usual or layout.region.start & slot.align_mask:
+        return False
+    word[0] = layout.region.start
+    append(accesses, &layout.region, slot.mode, layout.block, layout.base, NULL)
+    return True
+
+
+cdef inline bint surely_laid_out(const Slot* slot, View view, bint strided) noexcept:
+    """False leaves the layout to the full rules."""
+    cdef int64_t size = slot.size
+    if view._address & slot.align_mask:
+        return False
+    if slot.route == ROWS:
+        return (
+            view.rank == 2
+            and view.steps[1] == view.itemsize
+            and view.steps[0] % size == 0 == view.lengths[1] * view.itemsize % size
+        )
+    if view._contiguous:
+        return view.count * view.itemsize % size == 0
+    return strided and slot.route != SPAN
+
+
+cdef bint pack_array(
+    Signature signature, Slot* slot, uint64_t* word, object value, Submission submission,
+    bint names_memory
+) except -1:
+    """False if the value is no array."""
+    cdef Mode mode = slot.mode
+    cdef bint strided = False, cast = False
+    cdef Argument options
+    cdef View view
+    if value is None and slot.route != MAYBE_POINTER:
+        memset(word, 0, slot.nbytes)
+        return True
+    if type(value) is Argument:
+        options = <Argument>value
+        value, mode = options.array, options.mode_or(mode)
+        strided, cast = options.strided, options.cast
+    view = <View>value if isinstance(value, View) else view_of(value, mode, submission)
+    if view is None:
+        return False
+    cdef int circumstance = (
+        OTHER_MODE * ((mode == READ) != (slot.mode == READ))
+        | CAST * cast
+        | NAMES_MEMORY * names_memory
+    )
+    cdef Py_ssize_t place = CIRCUMSTANCES * slot.index + circumstance
+    if view.element is not signature.accepted[place] or not surely_laid_out(slot, view, strided):
+        view._check_open()
+        if arguments.check_array(
+            signature.described[slot.index], view, value, strided, cast, mode != READ, names_memory
+        ):
+            if not (circumstance or slot.opaque):
+                slot.usual = <PyObject*>view.element if view.itemsize % slot.size == 0 else NULL
+            signature.accepted[place] = view.element
+    add_argument(submission, view, mode)
+    submission.accesses.opaque |= slot.opaque
+    word[0] = view._address
+    if slot.route == SPAN:
+        word[1] = view.count * view.itemsize // slot.size
+    elif slot.route == ROWS:
+        word[1] = view.lengths[0]
+        word[2] = view.lengths[1] * view.itemsize // slot.size
+        word[3] = view.steps[0] // <int64_t>slot.size if view.lengths[0] > 1 else <int64_t>word[2]
+    return True
+
+
+cdef inline bint pack_usual(
+    const Slot* slot, uint64_t* word, PyObject* value, Accesses accesses
+) except -1:
+    if slot.route == POINTER:
+        return pack_usual_array(slot, word, value, accesses)
+    return slot.route < POINTER and pack_number(slot, word, value)
+
+
+cdef int pack_in_full(
+    Signature signature, Slot* slot, char* out, value, Submission submission, bint names_memory
+) except -1:
+    """Write exactly the slot's bytes at `out`, which need not be aligned."""
+    cdef uint64_t words[4]
+    cdef bytes data
+    if slot.route == ARRAY and arguments.is_series(value):
+        value = tuple(value)
+    if (slot.route == STRUCT or slot.route == ARRAY) and isinstance(value, tuple):
+        if PyTuple_GET_SIZE(value) != slot.length:
+            raise arguments.wrong_length(signature.described[slot.index], value)
+        memset(out, 0, slot.nbytes)
+        return pack_parts(signature, slot, out, value, submission, names_memory)
+    if Py_TYPE(value) == slot.unconverted:
+        return copy_scalar(out, value)
+    if slot.route >= POINTER and (
+        (slot.parts != NULL and pack_list(signature, slot, words, value, submission, names_memory))
+        or pack_array(signature, slot, words, value, submission, names_memory)
+    ):
+        memcpy(out, words, slot.nbytes)
+        return 0
+    parameter = signature.described[slot.index]
+    data = arguments.value_bytes(parameter, value, submission)
+    memcpy(out, <char*>data, min(slot.nbytes, len(data)))
+    if arguments.goes_unconverted(parameter, value):
+        slot.unconverted = Py_TYPE(value)
+    return 0
+
+
+cdef int pack_parts(
+    Signature signature, const Slot* whole, char* out, values, Submission submission,
+    bint names_memory
+) except -1:
+    """Pack a tuple as the fields of a struct, or as the items of an array or a table."""
+    cdef bint are_fields = whole.route == STRUCT
+    cdef Py_ssize_t index
+    cdef uint64_t word
+    cdef Slot* slot
+    cdef char* at
+    for index in range(PyTuple_GET_SIZE(values)):
+        slot = &whole.parts[index if are_fields else 0]
+        at = out + (slot.offset if are_fields else index * slot.nbytes)
+        if pack_usual(slot, &word, PyTuple_GET_ITEM(values, index), submission.accesses):
+            copy_word(at, &word, slot.nbytes)
+            continue
+        try:
+            value = <object>PyTuple_GET_ITEM(values, index)
+            pack_in_full(signature, slot, at, value, submission, names_memory)
+        except Exception as error:
+            raise blame(error, arguments.part(are_fields, index, signature.described[slot.index]))
+    return 0
+
+
+cdef inline void copy_word(char* out, const uint64_t* word, Py_ssize_t nbytes) noexcept:
+    """With a size that is known as it compiles, `memcpy` is one instruction and no call."""
+    if nbytes == 8:
+        memcpy(out, word, 8)
+    elif nbytes == 4:
+        memcpy(out, word, 4)
+    else:
+        memcpy(out, word, nbytes)
+
+
+cdef bint pack_list(
+    Signature signature, const Slot* slot, uint64_t* word, value, Submission submission,
+    bint names_memory
+) except -1:
+    """False if the value is no list."""
+    if isinstance(value, View) or (items := items_of(value)) is None:
+        return False
+    table = bytearray(len(items) * slot.parts.nbytes)
+    pack_parts(signature, slot, PyByteArray_AS_STRING(table), items, submission, names_memory)
+    word[0], word[1] = add_table(submission, value, bytes(table)), len(items)
+    return True
+
+
+cdef class SimtLauncher(Launcher):
+    """The subclass's `_parameters(context)` gives the signature, at the first launch."""
+
+    cdef Signature signature
+    cdef Code code
+    cdef bint cooperative
+
+    def __init__(self, str name, Code code not None, bint cooperative):
+        self._name, self.code, self.cooperative = name, code, cooperative
+        self.positional, self.takes_shared_mem, self.takes_early = 3, True, True
+
+    cdef Code pack(self, KernelLaunch launch, Submission submission, tuple args, bint names_memory):
+        cdef Py_ssize_t index
+        cdef Slot* slot
+        cdef uint64_t* word
+        cdef PyObject* value
+        if self.signature is None or len(args) != len(self.signature.parameters):
+            self.check_count(submission, args)
+        launch.allocate(len(args), self.signature.words)
+        for index in range(len(args)):
+            slot, value = &self.signature.slots[index], PyTuple_GET_ITEM(args, index)
+            launch.parameters[index] = word = <uint64_t*>(<char*>launch.words + slot.offset)
+            if pack_usual(slot, word, value, submission.accesses):
+                continue
+            try:
+                pack_in_full(
+                    self.signature, slot, <char*>word, <object>value, submission, names_memory
+                )
+            except Exception as error:
+                parameter = self.signature.parameters[index]
+                raise blame(error, arguments.place(self._name, index, parameter), index)
+        return self.code
+
+    cdef int check_count(self, Submission submission, tuple args) except -1:
+        if self.signature is None:
+            signature = Signature(self._parameters(submission.likely_context()))
+            self.signature = self.signature or signature  # Another thread may be using its own.
+        if len(args) != len(self.signature.parameters):
+            raise arguments.wrong_count(self._name, self.signature.parameters, args)
+        return 0
+
+    cdef object call(self, PyObject** given, stream, shared_mem, bint early, tuple named):
+        cdef Shape shape
+        self.read_shape(&shape, <object>given[0], <object>given[1], shared_mem)
+        shape.cooperative, shape.programmatic = self.cooperative, early
+        self.launch(&shape, <object>given[2], stream, named)
+
+    def __call__(
+        self, grid, block, args, *, shared_mem=0, stream=None, read=(), write=(),
+        programmatic_dependent_launch=False
+    ):
+        cdef PyObject* given[3]
+        given[:] = [<PyObject*>grid, <PyObject*>block, <PyObject*>args]
+        named = named_arrays(read, write)
+        self.call(given, stream, shared_mem, programmatic_dependent_launch, named)

@@ -1,0 +1,1 @@
+"""cuTile kernels, in which the program is written for one tile of data. Private."""

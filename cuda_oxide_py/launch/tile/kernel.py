@@ -1,0 +1,210 @@
+"""`TileKernel`: an unmodified `@ct.kernel`, launched like any other kernel."""
+
+import copy
+import dataclasses
+import os
+import sys
+from collections.abc import Sequence
+from functools import partial
+from importlib.resources.abc import Traversable
+from pathlib import Path
+from types import FunctionType
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ...compiler.tile_specs import Layout, Spec
+from ...device.code import Function, Geometry
+from ...device.locks import Once
+from ...device.select import active
+from ...errors import ArgumentError, CompileError, LaunchError
+from ...interop.torch_private import hide_from_dynamo
+from ...memory.sweeper import sweeper
+from ...runtime.context import Context, ContextGuard, current_context
+from ...storage import pickling
+from ...storage.view import layout_only
+from ...typing import Arrays
+from .. import checks
+from ..arguments import Argument, arg, argument_tuple
+from ..config import LaunchConfig, LaunchContract, dimensions
+from ..launcher import fast_calls
+from ..loaded import Code, LoadedKernel
+from ..prepared import Launch, check_preparable
+from ..reporting import reporting
+from .packing import TileLauncher
+
+if TYPE_CHECKING:
+    import cuda.tile
+
+    from ...compiler.tile import TileProgram
+
+# By content and device, so that running a notebook's cell again loads nothing.
+_loaded: Once[tuple[str, int], Function] = Once()
+
+
+def _check_cutile() -> None:
+    """We read cuTile's private IR, so with another version anything could go wrong."""
+    import cuda.tile
+
+    if not cuda.tile.__version__.startswith("1.9."):
+        raise CompileError(
+            f"Tile kernels need cuda-tile 1.9, and {cuda.tile.__version__} is installed; "
+            "run: pip install 'cuda-tile==1.9.*'"
+        )
+
+
+def _load(program: "TileProgram", shipped: Traversable | None, context: Context) -> LoadedKernel:
+    load = partial(active().load_tile, program, context._properties, shipped)
+    with sweeper.compiling(), ContextGuard(context._primary):
+        function = _loaded.get((program.digest, context._ordinal), load)
+        return LoadedKernel(program.name, function, context._primary, None, tile=True)
+
+
+def _stand_ins(example: Any, bases: list[Any]) -> Any:
+    """NumPy arrays as views that are laid out alike, in allocations aligned as ours are."""
+    if type(example) in (tuple, list):
+        return type(example)(_stand_ins(each, bases) for each in example)
+    if type(example) is Argument:
+        return arg(_stand_ins(example.array, bases), example.mode)
+    if dataclasses.is_dataclass(type(example)):
+        copied = copy.copy(example)  # not `replace`, whose __post_init__ may expect real arrays
+        for field in dataclasses.fields(example):
+            object.__setattr__(copied, field.name, _stand_ins(getattr(example, field.name), bases))
+        return copied
+    if not isinstance(example, np.ndarray) or not example.ndim:
+        return example
+    base = example.base if isinstance(example.base, np.ndarray) else example
+    if not any(base is each for each in bases):
+        bases.append(base)
+    start = next(index for index, each in enumerate(bases, 1) if each is base) << 44
+    offset = example.ctypes.data - base.ctypes.data
+    return layout_only(start + offset, example.dtype, example.shape, example.strides)
+
+
+@fast_calls
+class TileKernel(TileLauncher):
+    """A cuTile kernel. Use it as a decorator above `@ct.kernel`, or call it on one.
+
+    `kernel(grid, args, *, stream=None, read=(), write=())` enqueues. Which arrays it writes is
+    read from its IR. It is specialised to its arguments' types, alignment, strides and overlap,
+    and each new specialisation is compiled, or found in the folder `precompiled`. The call also
+    takes `programmatic_dependent_launch`, as `LaunchConfig` does. `hints` are keywords of
+    `ct.kernel`, such as `occupancy`, and replace the kernel's own.
+
+    A call does not wait, except that loading a specialisation waits for the GPU. It raises as a
+    call of a `RawKernel` does.
+    """
+
+    def __init__(
+        self,
+        kernel: Any,
+        *,
+        precompiled: str | os.PathLike[str] | Traversable | None = None,
+        **hints: Any,
+    ) -> None:
+        _check_cutile()
+        from ...compiler.tile import TileSource
+
+        hide_from_dynamo()
+        super().__init__(TileSource(kernel, hints))
+        self._shipped = (
+            Path(precompiled) if isinstance(precompiled, str | os.PathLike) else precompiled
+        )
+        self._programs: dict[tuple[Layout, tuple[Spec, ...]], tuple[TileProgram, Code]] = {}
+        self._pyfunc = self._source.definition()[0]
+        self.__doc__ = self._pyfunc.__doc__
+
+    @property
+    def name(self) -> str:
+        """The name of the kernel's function."""
+        return self._name
+
+    @property
+    def kernel(self) -> "cuda.tile.kernel":
+        """The `ct.kernel` that it wraps."""
+        return self._source.kernel
+
+    def replace_hints(self, **hints: Any) -> "TileKernel":
+        """The same kernel with other compiler hints, which are the keywords of `ct.kernel`.
+
+        It compiles nothing, and raises `ArgumentError` for a hint that cuTile does not take.
+        """
+        return type(self)(self.kernel, precompiled=self._shipped, **hints)
+
+    def _specialise(self, layout: Layout, specs: tuple[Spec, ...]) -> "tuple[TileProgram, Code]":
+        if (layout, specs) not in self._programs:
+            with sweeper.compiling():
+                program = self._source.specialise(layout, specs)
+            code = Code(partial(_load, program, self._shipped))
+            self._programs.setdefault((layout, specs), (program, code))
+        return self._programs[layout, specs]
+
+    @reporting
+    def compile(
+        self,
+        example_args: Sequence[Any],
+        *,
+        arch: str | None = None,
+        into: str | os.PathLike[str] | None = None,
+    ) -> Path | None:
+        """Compile and load the specialisation for such arguments now. Loading waits for the GPU.
+
+        NumPy arrays can stand in for device arrays. With `arch`, such as `"sm_90"`, and the
+        folder `into`, no GPU is needed: it writes a file for `precompiled`, and returns its path.
+        """
+        if (arch is None) != (into is None):
+            raise ArgumentError("compiling ahead needs both arch and into")
+        program, code = self._variant_for(_stand_ins(argument_tuple(example_args, self._name), []))
+        if arch is not None and into is not None:
+            return program.ship(arch, Path(into))
+        code.on(current_context())
+        return None
+
+    @reporting
+    def prepare(
+        self,
+        config: LaunchConfig,
+        contract: LaunchContract | None = None,
+        *,
+        read: Arrays = (),
+        write: Arrays = (),
+    ) -> Launch:
+        """Check `config`, which has only a grid, against the contract and the device, once.
+
+        Raises `LaunchError` if it does not fit. It compiles nothing.
+        """
+        check_preparable(self._name, config, contract, len(self._source.parameter_names))
+        early = bool(config.programmatic_dependent_launch)
+        geometry = Geometry(dimensions("grid", config.grid), (1, 1, 1), programmatic=early)
+        device = checks.for_tiles(current_context()._properties)
+        with checks.about_kernel(self._name):
+            block = dimensions("block", 1 if config.block is None else config.block)
+            if block != (1, 1, 1) or config.shared_mem or config.cluster or config.cooperative:
+                raise LaunchError(
+                    "the Tile compiler chooses the threads, shared memory and clusters, so a "
+                    f"config has only a grid; got {config}"
+                )
+            checks.check_fit(geometry, contract, checks.KernelLimits(1), device)
+        return Launch(self, config, geometry, contract, read, write)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        function, hints = self._source.definition()
+        # Pickle finds a function by its name, and the decorators have taken that over.
+        # `_pyfunc` is therefore part of the pickle format, and the same name as in `ct.kernel`.
+        named = sys.modules.get(function.__module__)
+        for part in function.__qualname__.split("."):
+            named = getattr(named, part, None)
+        if getattr(named, "_pyfunc", None) is function:
+            function.__qualname__ += "._pyfunc"
+        return pickling.reduced("tile", function=function, hints=hints, precompiled=self._shipped)
+
+    @classmethod
+    def _unpickle(
+        cls, function: FunctionType, hints: dict[str, Any], precompiled: Any
+    ) -> "TileKernel":
+        import cuda.tile
+
+        return cls(cuda.tile.kernel(function, **hints), precompiled=precompiled)
+
+    def __repr__(self) -> str:
+        return f"<TileKernel {self._name}({', '.join(self._source.parameter_names)})>"

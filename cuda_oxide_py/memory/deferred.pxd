@@ -1,0 +1,64 @@
+cimport cython
+from cpython.pythread cimport PyThread_type_lock
+from cpython.ref cimport Py_DECREF, PyObject
+
+
+cdef extern from "Python.h":
+    Py_ssize_t references "Py_REFCNT"(PyObject*)
+    void Py_SET_SIZE(object items, Py_ssize_t size)
+
+cdef struct Bell:
+    PyThread_type_lock lock  # The sweeper sleeps on it, and ringing releases it.
+    bint rung  # A driver's thread may ring too, so this is accessed atomically.
+
+cdef struct Parcel:  # An object that somebody without the GIL is going to discard.
+    PyObject* thing
+    Parcel* next
+
+
+cdef class Holder:
+    cdef bint queued  # Whether it is among `queues.holders`.
+
+    cdef int request_sweep(self) except -1
+    cdef bint holds_any(self) noexcept
+    cdef int sweep(self, bint thorough) except -1
+
+
+@cython.final
+cdef class Cache(Holder):
+    cdef dict entries
+
+    cdef int put(self, object key, object value) except -1
+
+
+@cython.final
+cdef class Queues:
+    cdef list trash, holders
+    cdef Parcel* parcels  # Those that have been discarded, as a stack that needs no lock.
+    cdef list postponed  # Trash whose free waits for the device, and so for an idle moment.
+    cdef unsigned long long postponed_bytes
+    cdef Py_ssize_t open_holds  # How many `testing.hold` blocks are open.
+    cdef dict releases  # The pending releases, by the thread that caused them.
+    cdef set releasing  # The threads that are in the middle of one.
+    cdef list leaked  # What must never be freed, since the device may still be using it.
+    cdef bint closed  # Whether the process is ending or has forked, so that nothing is freed.
+    cdef unsigned long long submissions  # Counted so that the sweeper can tell an idle program.
+    cdef Bell work_bell, trash_bell
+
+
+cdef Queues queues
+
+cpdef discard(object thing)
+cpdef discard_postponed()
+cpdef add_release(object call)
+cdef int run_own_releases() except -1
+
+
+cdef inline object pop_last(list items):
+    """As `items.pop()`, but a short list keeps its memory, which spares the next append a call."""
+    last = items[-1]
+    if len(items) > 8:
+        return items.pop()
+    Py_SET_SIZE(items, len(items) - 1)
+    Py_DECREF(last)
+    return last

@@ -1,0 +1,41 @@
+"""Getting finished work's memory back now, instead of when the sweeper comes to it."""
+
+from ..device import table
+from ..runtime.context import flush_output
+from ..runtime.scope import check_may_wait
+from ..runtime.timeline import busy_fences
+from . import deferred
+from .sweeper import sweeper
+
+# One release can start another: a graph holds an export, which holds a storage, and so on.
+_LONGEST_CHAIN = 16
+
+
+def sweep() -> None:
+    """Release what finished work was holding. Never waits."""
+    if sweeper.thread is not None and not table.lost():
+        deferred.sweep(thorough=True)
+
+
+def drain() -> None:
+    """Wait for all submissions, and release everything that they held.
+
+    Raises `CaptureError` inside `ox.capture()`, and `DeviceError` after a device fault.
+    """
+    check_may_wait("ox.reclaim.drain")
+    if sweeper.thread is not None:
+        free_pending()
+        flush_output()
+
+
+def free_pending() -> None:
+    for _ in range(_LONGEST_CHAIN):
+        table.check_alive()
+        deferred.run_all_releases()
+        for fence in busy_fences():
+            fence.wait()
+        deferred.sweep(thorough=True)
+        deferred.discard_postponed()
+        sweeper.await_empty_trash()
+        if not deferred.has_work():
+            return

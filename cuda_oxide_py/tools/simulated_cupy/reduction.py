@@ -1,0 +1,94 @@
+"""`ReductionKernel`, as an elementwise kernel in which one thread reduces each output."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from .array import ndarray
+from .elementwise import ElementwiseKernel, operand, parse, rearranged, resolve_types
+from .lacking import Partial
+
+
+class ReductionKernel(Partial):
+    __module__ = "cupy"
+
+    def __init__(
+        self,
+        in_params: str,
+        out_params: str,
+        map_expr: str,
+        reduce_expr: str,
+        post_map_expr: str,
+        identity: str | None,
+        name: str = "reduce_kernel",
+        reduce_type: str | None = None,
+        reduce_dims: bool = True,
+        preamble: str = "",
+        options: Sequence[str] = (),
+    ) -> None:
+        self.in_params, self.out_params = parse(in_params, True), parse(out_params, False)
+        self.name, self.identity, self.preamble, self.options = name, identity, preamble, options
+        self.nin, self.nout = len(self.in_params), len(self.out_params)
+        self._outputs = out_params
+        self._type = reduce_type or f"decltype(_value_of({self.out_params[0].name}))"
+        self._steps = map_expr, reduce_expr, post_map_expr
+
+    def _elementwise(self, reduced: set[str]) -> ElementwiseKernel:
+        """`reduced` names the inputs that are arrays, whose last axes are the reduced ones."""
+        inputs = [
+            f"raw {kind} _all_{name}" if name in reduced else f"{'raw ' * raw}{kind} {name}"
+            for name, kind, raw, _ in self.in_params
+        ]
+        elements = " ".join(f"const auto {name} = _all_{name}[_j];" for name in sorted(reduced))
+        mapped, combined, finished = self._steps
+        operation = f"""typedef {self._type} _type_reduce;
+            _type_reduce _total = _type_reduce({self.identity or ""});
+            for (long long _J = 0, _j = i * _count; _J < _count; _J++, _j++) {{
+                _type_reduce _next; {{ {elements} _next = static_cast<_type_reduce>({mapped}); }}
+                const _type_reduce a = _total, b = _next; _total = ({combined});
+            }}
+            {{ const _type_reduce a = _total; {finished}; }}"""
+        return ElementwiseKernel(
+            ", ".join([*inputs, "int64 _count"]),
+            self._outputs,
+            operation,
+            self.name,
+            preamble=f"template <class T> __device__ T _value_of(T);\n{self.preamble}",
+            options=self.options,
+        )
+
+    def __call__(
+        self,
+        *args: Any,
+        out: Any = None,
+        axis: Any = None,
+        keepdims: bool = False,
+        stream: Any = None,
+    ) -> Any:
+        values = [operand(self.name, each) for each in (args if out is None else (*args, out))]
+        if len(values) not in (self.nin, self.nin + self.nout):
+            raise TypeError(f"Wrong number of arguments for {self.name}")
+        inputs, outputs = values[: self.nin], values[self.nin :]
+        types = resolve_types(self.in_params + self.out_params, values)
+        arrays = {
+            at: each
+            for at, each in enumerate(inputs)
+            if isinstance(each, ndarray) and not self.in_params[at].raw
+        }
+        shape = np.broadcast_shapes(*(each.shape for each in arrays.values()))
+        every = range(len(shape))
+        axes = np.lib.array_utils.normalize_axis_tuple(every if axis is None else axis, len(shape))
+        kept, count = [at for at in every if at not in axes], math.prod(shape[at] for at in axes)
+        if not count and self.identity is None:
+            raise ValueError(f"zero-size array to reduction operation {self.name} with no identity")
+        for at, array in arrays.items():
+            host = np.broadcast_to(array._host, shape).transpose(*kept, *sorted(axes))
+            inputs[at] = rearranged(array, host)
+        result = tuple(shape[at] if at in kept else 1 for at in (every if keepdims else kept))
+        outputs = outputs or [ndarray(result, types[each.type]) for each in self.out_params]
+        if any(np.shape(each) != result for each in outputs):
+            raise ValueError("Out shape is mismatched")
+        kernel = self._elementwise({self.in_params[at].name for at in arrays})
+        return kernel(*inputs, count, *outputs, stream=stream)

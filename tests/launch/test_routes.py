@@ -1,0 +1,127 @@
+"""A launch that goes as a rewritten graph does all that a plain one does, and nothing else."""
+
+import numpy as np
+import pytest
+from kernels import N, ramp, settled
+from numpy.testing import assert_array_equal
+from programs import python
+
+import cuda_oxide_py as ox
+from cuda_oxide_py.device.select import active
+from cuda_oxide_py.runtime import route
+from cuda_oxide_py.testing import hold
+
+module = ox.RawModule(
+    """extern "C" {
+__global__ void note(int* log, int at) {
+    extern __shared__ int scratch[];
+    scratch[threadIdx.x] = 100 * gridDim.x + blockDim.x;
+    if (blockIdx.x + threadIdx.x == 0) log[at] = scratch[0];
+}
+__global__ void nothing() {}
+}"""
+)
+
+
+@pytest.fixture(autouse=True)
+def by_graph():
+    route.configure("graph")
+    yield
+    route.configure()
+
+
+def test_queued_launches_each_keep_their_own_arguments(kind, streams):
+    x, expected = settled(0 * ramp()), 0 * ramp()
+    with hold(streams[0]):
+        for step in range(100):
+            kind.affine(x[32 * (step % 4) :][:32], -1, step, stream=streams[0])
+            part = expected[32 * (step % 4) :][:32]
+            part[:] = step - part
+    assert route.cached_graphs() == 1
+    assert_array_equal(x.to_host(), expected)
+
+
+def test_one_kernel_on_two_streams_does_not_take_turns(kind, streams):
+    x, y = settled(ramp()), settled(ramp())
+    with hold(streams[0]):
+        kind.affine(x, 2, 0, stream=streams[0])
+        kind.affine(y, 3, 0, stream=streams[1])
+        assert_array_equal(y.to_host(), 3 * ramp())
+    assert route.cached_graphs() == 2
+
+
+def test_the_cache_is_bounded_and_a_graph_that_leaves_it_still_runs(streams):
+    note, log = module.get_function("note"), settled(np.zeros(300, "i4"))
+    for at in range(300):
+        note((at + 1,), (at % 7 + 1,), (log, at), shared_mem=32 + at, stream=streams[0])
+    assert route.cached_graphs() == 256
+    assert log.to_host().tolist() == [100 * (at + 1) + at % 7 + 1 for at in range(300)]
+
+
+def test_launches_that_a_node_may_not_honour_go_the_plain_way(monkeypatch):
+    made, nothing = [], module.get_function("nothing")
+    monkeypatch.setattr(active(), "create_kernel_graph", lambda *node: made.append(node))
+    nothing.prepare(ox.LaunchConfig(2, 1, cooperative=True))(())
+    nothing.prepare(ox.LaunchConfig(2, 1, cluster=2))(())
+    nothing((1,), (1,), (), stream=ox.Stream(priority=-1))
+    nothing((1,), (1,), (), stream=ox.Stream(context=ox.Device(0).create_context(sms=8)))
+    with ox.capture():
+        nothing((1,), (1,), ())
+    assert made == []
+    log = ox.zeros(1, "i4")
+    for _ in range(2):  # No node can be made either, and that is tried only once.
+        module.get_function("note")((2,), (3,), (log, 0), shared_mem=16)
+    assert (len(made), log.to_host()) == (1, 203)
+
+
+@pytest.mark.gpu
+def test_pytorchs_profiler_names_the_kernel(simt):
+    torch = pytest.importorskip("torch")
+    x = torch.zeros(N, device="cuda")
+    simt.affine(x, 1, 1)
+    with torch.profiler.profile() as profile:
+        simt.affine(x, 1, 1)
+        torch.cuda.synchronize()
+    assert route.cached_graphs() == 1 and "affine" in [event.name for event in profile.events()]
+
+
+LOOP = """
+import cuda_oxide_py as ox
+from cuda_oxide_py.runtime import route
+count, x = ox.RawKernel('extern "C" __global__ void k(int* x) { *x += 1; }', "k"), ox.zeros(1, "i4")
+for step in range(400):
+    count((1,), (1,), (x,))
+    ox.synchronize()
+print(x.to_host()[0], route.cached_graphs() > 0)
+"""
+
+
+@pytest.mark.parametrize(
+    ("settings", "graphs"),
+    [
+        ({"CUDA_OXIDE_LAUNCH": "auto"}, ox.backend() == "cuda"),
+        ({"CUDA_OXIDE_LAUNCH": "auto", "NV_EXAMPLE_INJECTION_PORT": "1"}, False),
+    ],
+    ids=["alone", "under a tool"],
+)
+def test_a_kernel_gets_a_graph_by_itself_unless_a_tool_is_watching(settings, graphs):
+    assert python("-c", LOOP, **settings) == f"400 {graphs}\n"
+
+
+@pytest.mark.gpu
+def test_no_graph_is_made_while_work_is_pending_since_that_can_wait_for_it(streams):
+    nothing = module.get_function("nothing")
+    route.configure("auto")
+    with hold(streams[0]):
+        nothing((1,), (1,), (), stream=streams[0])
+        for launch in range(40 * 64):
+            nothing((1 + launch // 64,), (1,), (), stream=streams[1])
+        assert route.cached_graphs() == 0
+    ox.synchronize()
+    nothing((1,), (1,), (), stream=streams[1])
+    assert route.cached_graphs() > 0
+
+
+def test_an_unknown_setting_is_refused():
+    with pytest.raises(ox.DeviceError, match="must be auto, plain or graph; got 'fast'"):
+        route.configure("fast")
