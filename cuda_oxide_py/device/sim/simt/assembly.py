@@ -12,15 +12,13 @@ from typing import TypedDict
 
 from ....errors import CompileError
 from ..function import DEFAULT_SHARED
-from .references import variables_by_kernel
+from .references import SYMBOL, definitions, variables_by_kernel
 
 DYNAMIC_OFFSET = 4 << 20  # DYNAMIC_AT - STATIC_AT in threads.h
 IMAGE = "__ehdr_start"  # The linker puts this at the start of the file.
 GUARD = "__ox_guard"  # a gap after the variables, so that running past them damages nothing
 GUARD_SIZE = 16 << 20
 
-_SYMBOL = r"[^\W\d][\w.$]*"
-_DEFINITION = re.compile(rf"^\t\.type\t({_SYMBOL}), @(function|object)\n", re.MULTILINE)
 _EMPTY_LOOP = re.compile(r"((\.L\d+):\n(?:\.L\w+:\n|\t\.loc .*\n)*)\tjmp\t\2\n")
 
 
@@ -47,18 +45,15 @@ class Contents(TypedDict):
 def rewrite(assembly: str) -> tuple[str, Contents]:
     """The assembly to link, and what is in it."""
     program = assembly.partition("\t.section\t.debug_")[0]
-    pieces = _DEFINITION.split(program)
-    bodies = {
-        symbol: body.partition(f"\t.size\t{symbol}, .-")[0] if kind == "function" else _data(body)
-        for symbol, kind, body in zip(pieces[1::3], pieces[2::3], pieces[3::3], strict=True)
-    }
-    sizes = {name: int(n) for name, n in re.findall(rf"\t\.size\t({_SYMBOL}), (\d+)", assembly)}
-    thread_local = set(re.findall(rf"({_SYMBOL})@(?:tlsgd|tlsld|dtpoff)", assembly))
+    defined = list(definitions(program))
+    bodies = {each.symbol: each.body for each in defined}
+    sizes = {name: int(n) for name, n in re.findall(rf"\t\.size\t({SYMBOL}), (\d+)", assembly)}
+    thread_local = set(re.findall(rf"({SYMBOL})@(?:tlsgd|tlsld|dtpoff)", assembly))
     # Guards of constructors are thread-local too. Poisoned, they keep constructors from running.
     static = {s for s in thread_local & sizes.keys() if not s.startswith(("_ZGV", "__tls_guard"))}
     dynamic = thread_local - sizes.keys()
-    uses = {symbol: set(re.findall(_SYMBOL, body)) for symbol, body in bodies.items()}
-    public = set(re.findall(rf"\t\.(?:globl|weak)\t({_SYMBOL})", assembly))
+    uses = {each.symbol: each.mentions for each in defined}
+    public = set(re.findall(rf"\t\.(?:globl|weak)\t({SYMBOL})", assembly))
     variables = {s: n for s, n in sizes.items() if s in public - thread_local}
 
     for initializer in [symbol for symbol in bodies if symbol.startswith("_GLOBAL__sub_I")]:
@@ -88,14 +83,14 @@ def rewrite(assembly: str) -> tuple[str, Contents]:
             )
 
     entries = {
-        symbol.removeprefix("__ox_entry_"): re.findall(rf"\.quad\t({_SYMBOL})", body)
+        symbol.removeprefix("__ox_entry_"): re.findall(rf"\.quad\t({SYMBOL})", body)
         for symbol, body in bodies.items()
         if symbol.startswith("__ox_entry_")
     }
     callers = [entry[1] for entry in entries.values()]
     used_variables = [each for kernel in kernels.values() for each in kernel["module_variables"]]
     exported = sorted({GUARD, IMAGE, *kernels, *variables, *used_variables, *static, *callers})
-    named = variables_by_kernel(program, kernels)
+    named = variables_by_kernel(program, defined, kernels)
     # The compiler adds no call to an empty block, so a jump to itself would never be noticed.
     assembly = _EMPTY_LOOP.sub(r"\1\tcall\t__ox_empty_loop@PLT\n", assembly)
     # With their own names, the calls could reach a real sanitizer that the process has loaded.
@@ -114,11 +109,6 @@ def rewrite(assembly: str) -> tuple[str, Contents]:
         kernels=kernels, variables=variables, entries=entries, named=named, exported=exported
     )
     return "\n".join(lines), contents
-
-
-def _data(body: str) -> str:
-    """The pointers in a variable's initial value."""
-    return "".join(re.findall(r"\t\.quad\t.*\n", body))
 
 
 def _reachable(root: str, uses: dict[str, set[str]]) -> set[str]:
