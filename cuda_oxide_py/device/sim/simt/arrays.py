@@ -4,14 +4,13 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from ....compiler.parameters import Form, Kind, Parameter
+from ....compiler.parameters import Kind, Parameter
 from ..arena import PAGE, SIZE, arena
 from ..checks import View, counted
 from ..memory import locate
 from .translate import Declared
 
 ANY_PADDING = 15  # as in accesses.h
-_POINTERS = (Form.POINTER, Form.SPAN, Form.ROWS)
 
 
 class Array(NamedTuple):
@@ -75,7 +74,7 @@ def arrays_of(
     unclaimed = list(views or ())
     for index, (parameter, argument) in enumerate(zip(parameters, arguments, strict=True)):
         address = int.from_bytes(argument[:8], "little")
-        if parameter.form in _POINTERS and address:
+        if parameter.takes_array and address:
             # Only a view with a negative stride starts before its pointer.
             starting = (each for each in unclaimed if each.start == address)
             holding = (each for each in unclaimed if each.holds(address))
