@@ -17,11 +17,6 @@ from .code import Geometry
 from .interface import KernelNode
 
 
-cdef extern from "Python.h" nogil:
-    PyObject* item_without_gil "PyList_GET_ITEM"(PyObject* items, Py_ssize_t index)
-    Py_ssize_t length_without_gil "PyList_GET_SIZE"(PyObject* items)
-
-
 cdef class Work:
     """The base class enqueues nothing, which is all that a pure wait or an event needs."""
 

@@ -19,6 +19,7 @@ from cpython.list cimport PyList_GET_ITEM
 from cpython.ref cimport PyObject
 
 from ..device.table cimport Handle, driver
+from ..device.work cimport item_without_gil, length_without_gil
 from ..memory.block cimport Block, Sharers
 from .accesses cimport Access
 from .borrows cimport Borrow
@@ -32,11 +33,6 @@ from ..device.select import active
 from ..errors import PerformanceWarning
 from ..memory.deferred import OnDrop
 from .context import ContextGuard
-
-
-cdef extern from "Python.h" nogil:
-    PyObject* item_without_gil "PyList_GET_ITEM"(PyObject* items, Py_ssize_t index)
-    Py_ssize_t length_without_gil "PyList_GET_SIZE"(PyObject* items)
 
 
 cdef inline bint is_shared(const Access* access) noexcept:

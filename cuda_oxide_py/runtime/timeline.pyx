@@ -26,7 +26,7 @@ from libc.math cimport INFINITY
 from posix.time cimport nanosleep, timespec
 
 from ..device.table cimport NOT_READY, check, check_alive, driver, enqueuing, give_up, state
-from ..device.work cimport now
+from ..device.work cimport item_without_gil, now
 from ..memory.deferred cimport discard, queues
 from .context cimport RELAXED, leave
 from .unsent cimport send_all
@@ -62,7 +62,6 @@ cdef extern from * nogil:
         pthread_mutex_unlock(&sleep_mutex);
     }
     """
-    PyObject* item_without_gil "PyList_GET_ITEM"(PyObject* items, Py_ssize_t index)
     uint64_t load(uint64_t* counter)
     void sleep_until(uint64_t* counter, uint64_t value, uint64_t* sleepers)
     void store_and_wake(uint64_t* counter, uint64_t value, uint64_t* sleepers)
