@@ -12,6 +12,7 @@ from dataclasses import dataclass
 
 from .images import ELF, FATBIN
 from .names import demangle
+from .text import code_only
 
 # The compilers' own tables and strings, which nothing writes.
 _COMPILERS_OWN = re.compile(r"[$.]|__(?:cudart_|const_|unnamed_|nv_|ox_)|_ZT[VISTC]|_ZGV")
@@ -110,20 +111,24 @@ def _cubin_variables(image: bytes) -> Iterator[tuple[str, bool]]:
             yield string(strings, name), section.startswith(".nv.global")
 
 
-def is_declared_constant(symbol: str, code: str) -> bool:
-    """Whether `code`, which has been through `code_only`, surely keeps kernels from writing it.
+class DeclaredConstants:
+    """The symbols of the variables that a source surely keeps kernels from writing.
 
     Compiled code does not tell a `const` table from a mutable one.
     """
-    name = (demangle(symbol) if symbol.startswith("_Z") else symbol).rpartition("::")[2]
-    declarations = [
-        set(re.findall(r"\w+|[*<]", found[1]))
-        for found in re.finditer(r"(?<![^;(){}=])([^;(){}=]*)[;=]", code)
-        if re.search(r"\b__(?:constant|device|managed)__\b", found[1])
-    ]
-    verdicts = {
-        "__constant__" in words or (bool(words & {"const", "constexpr"}) and not words & {"*", "<"})
-        for words in declarations
-        if name in words
-    }
-    return verdicts == {True} and not symbol.startswith("_ZZ")  # That is a function's own static.
+
+    def __init__(self, code: str) -> None:
+        constant: set[str] = set()
+        doubtful: set[str] = set()
+        for found in re.finditer(r"(?<![^;(){}=])([^;(){}=]*)[;=]", code_only(code)):
+            words = set(re.findall(r"\w+|[*<]", found[1]))
+            plainly_const = words & {"const", "constexpr"} and not words & {"*", "<"}
+            if words & {"__constant__", "__device__", "__managed__"}:
+                (constant if "__constant__" in words or plainly_const else doubtful).update(words)
+        self._names = constant - doubtful
+
+    def __contains__(self, symbol: str) -> bool:
+        if symbol.startswith("_ZZ"):  # That is a function's own static.
+            return False
+        name = demangle(symbol) if symbol.startswith("_Z") else symbol
+        return name.rpartition("::")[2] in self._names

@@ -10,7 +10,6 @@ from struct_cases import FIRST_PARAMETERS, NAMED, STRUCTS, UNLISTED, VARIABLES, 
 
 from cuda_oxide_py.compiler import fields, signature, variables
 from cuda_oxide_py.compiler.names import demangle
-from cuda_oxide_py.compiler.text import code_only
 from cuda_oxide_py.device.code import Source
 from cuda_oxide_py.errors import CompileError
 
@@ -137,7 +136,13 @@ def test_code_that_cannot_be_read_counts_as_writing_a_variable():
     ],
 )
 def test_only_a_sure_declaration_makes_a_variable_constant(declaration, constant):
-    assert variables.is_declared_constant("x", code_only(declaration)) == constant
+    assert ("x" in variables.DeclaredConstants(declaration)) == constant
+
+
+def test_a_mangled_name_is_constant_unless_it_is_a_functions_own_static():
+    constants = variables.DeclaredConstants("namespace a { __constant__ int x; }")
+    assert "_ZN1a1xE" in constants
+    assert "_ZZ1kvE1x" not in constants
 
 
 @pytest.mark.parametrize(

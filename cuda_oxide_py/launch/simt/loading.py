@@ -14,8 +14,8 @@ from pathlib import Path
 from typing import Any
 
 from ...compiler import headers
-from ...compiler.text import code_only, located
-from ...compiler.variables import is_declared_constant
+from ...compiler.text import located
+from ...compiler.variables import DeclaredConstants
 from ...device.code import Source
 from ...device.interface import Allocation
 from ...device.locks import Lock, Once
@@ -48,6 +48,7 @@ class LoadedModule:
         self._handed_out: Once[str, View] = Once()
         # For each variable whose address the module keeps to itself, a byte to order it by.
         self._stand_ins: dict[str, Allocation] = {}
+        self._constants: DeclaredConstants | None = None  # Most modules are never asked.
         self._variables = Variables(context, self._locate, self._named_by)
 
     def kernel(self, name: str) -> LoadedKernel:
@@ -83,8 +84,10 @@ class LoadedModule:
 
     def _mode(self, symbol: str) -> Mode:
         """How launches access a variable, as far as the source says. In doubt they write it."""
-        text = code_only(self._code.code) if isinstance(self._code, Source) else ""
-        return Mode.READ if is_declared_constant(symbol, text) else Mode.WRITE
+        if self._constants is None:
+            text = self._code.code if isinstance(self._code, Source) else ""
+            self._constants = DeclaredConstants(text)
+        return Mode.READ if symbol in self._constants else Mode.WRITE
 
 
 _loaded: Once[tuple[Source | bytes, str, int], LoadedModule] = Once()
