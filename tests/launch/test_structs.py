@@ -1,6 +1,8 @@
 """Structs as tuples, NumPy records and ctypes structures, by value and behind pointers."""
 
 import ctypes
+import re
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +12,7 @@ from numpy.testing import assert_array_equal
 from struct_cases import FIRST_PARAMETERS, STRUCTS, UNLISTED, outline
 
 import cuda_oxide_py as ox
+from cuda_oxide_py.compiler import fields, signature
 from cuda_oxide_py.testing import hold
 
 module = ox.RawModule(STRUCTS)
@@ -21,8 +24,8 @@ def run(name, *args, threads=1, **keywords):
     module.get_function(name)(1, threads, args, **keywords)
 
 
-def structure(*fields, base=ctypes.Structure):
-    return type("Made", (base,), {"_fields_": list(fields)})
+def structure(*members, base=ctypes.Structure):
+    return type("Made", (base,), {"_fields_": list(members)})
 
 
 def mixed(value):
@@ -45,8 +48,8 @@ def test_a_tuple_gives_the_fields_in_order():
         n: int
 
     x, y, axpy = ox.asarray(ramp(8)), ox.zeros(8, "f4"), module.get_function("axpy")
-    for fields in (x, y, 2, 8), (x, y, np.float64(0.5), np.int8(8)), Axpy(x, y, 0.5, 8):
-        axpy(1, 8, (fields,))
+    for given in (x, y, 2, 8), (x, y, np.float64(0.5), np.int8(8)), Axpy(x, y, 0.5, 8):
+        axpy(1, 8, (given,))
     axpy(1, 8, ((None, None, 1.0, 0),))
     assert_array_equal(y.to_host(), 3 * ramp(8))
 
@@ -190,3 +193,23 @@ def test_a_struct_whose_fields_cannot_be_listed_says_so_and_is_checked_by_size()
         run("built", np.int32(1))
     ox.RawKernel(UNLISTED, "bits")(1, 1, (np.int32(5 << 4), (2, 0.0), np.int32(1), out))
     assert out.to_host() == 8
+
+
+@pytest.mark.sim
+def test_a_tuple_passes_beside_curand_and_the_rare_functions():
+    code = """#include <curand_kernel.h>
+    struct Mixed { int n; float s; };
+    extern "C" __global__ void k(Mixed m, float* out) { *out = m.n * m.s + erfinvf(0); }"""
+    out = ox.empty(1, "f4")
+    ox.RawKernel(code, "k")(1, 1, ((3, 0.5), out))
+    assert out.to_host() == 1.5
+
+
+def test_the_probes_share_no_name_with_the_simulators_headers():
+    """They are compiled together, and a clash only shows as a struct with no fields."""
+    headers = (Path(ox.__file__).parent / "device/sim/simt/include").rglob("*.*")
+    probes, simulator = (
+        set(re.findall(r"__ox_\w+", text))
+        for text in (signature.PRELUDE + fields.prelude(), " ".join(map(Path.read_text, headers)))
+    )
+    assert probes and simulator and not probes & simulator

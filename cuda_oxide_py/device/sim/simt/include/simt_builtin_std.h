@@ -15,10 +15,10 @@ public:
     constexpr const __T* end() const { return __first + __count; }
 };
 
-template <class __T> struct __ox_bare { typedef __T __type; };
-template <class __T> struct __ox_bare<__T&> { typedef __T __type; };
-template <class __T> constexpr typename __ox_bare<__T>::__type&& move(__T&& __v) {
-    return static_cast<typename __ox_bare<__T>::__type&&>(__v);
+template <class __T> struct __ox_unref { typedef __T __type; };
+template <class __T> struct __ox_unref<__T&> { typedef __T __type; };
+template <class __T> constexpr typename __ox_unref<__T>::__type&& move(__T&& __v) {
+    return static_cast<typename __ox_unref<__T>::__type&&>(__v);
 }
-template <class __T> constexpr __T&& forward(typename __ox_bare<__T>::__type& __v) { return static_cast<__T&&>(__v); }
+template <class __T> constexpr __T&& forward(typename __ox_unref<__T>::__type& __v) { return static_cast<__T&&>(__v); }
 }  // namespace std

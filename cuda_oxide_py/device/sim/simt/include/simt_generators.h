@@ -98,7 +98,7 @@ __OX_BOUNDED inline uint4 curand_Philox4x32_10(uint4 __c, uint2 __key) {
     }
     return __c;
 }
-inline void __ox_count(curandStatePhilox4_32_10* __s, __uint128_t __by) {
+inline void __ox_advance(curandStatePhilox4_32_10* __s, __uint128_t __by) {
     *(__uint128_t*)&__s->ctr += __by;
     __s->output = curand_Philox4x32_10(__s->ctr, __s->key);
 }
@@ -106,10 +106,10 @@ inline void __ox_count(curandStatePhilox4_32_10* __s, __uint128_t __by) {
 inline void skipahead(unsigned long long __n, curandStatePhilox4_32_10* __s) {
     __uint128_t __used = __uint128_t(__n) + __s->STATE;
     __s->STATE = __used % 4;
-    if (__used >= 4) __ox_count(__s, __used / 4);
+    if (__used >= 4) __ox_advance(__s, __used / 4);
 }
 inline void skipahead_sequence(unsigned long long __n, curandStatePhilox4_32_10* __s) {
-    __ox_count(__s, __uint128_t(__n) << 64);
+    __ox_advance(__s, __uint128_t(__n) << 64);
 }
 inline void curand_init(unsigned long long __seed, unsigned long long __subsequence, unsigned long long __offset,
                         curandStatePhilox4_32_10* __s) {

@@ -1,14 +1,14 @@
 // Intrinsics on the 8-bit or 16-bit integers that are packed into a word: SIMD, dot products and DPX.
 #pragma once
 
-template <class __E> inline long __ox_part(unsigned __word, int __i) { return __E(__word >> 8 * sizeof(__E) * __i); }
+template <class __E> inline long __ox_packed(unsigned __word, int __i) { return __E(__word >> 8 * sizeof(__E) * __i); }
 
 // The word whose parts are `__f` of the parts of three words, each read as an `__E`.
 template <class __E, class __F> inline unsigned __ox_by_parts(unsigned __a, unsigned __b, unsigned __c, __F __f) {
     unsigned long __word = 0, __mask = ~0u >> (32 - 8 * sizeof(__E));
     for (int __i = 4 / sizeof(__E); __i--;)
         __word = __word << 8 * sizeof(__E) |
-            (__f(__ox_part<__E>(__a, __i), __ox_part<__E>(__b, __i), __ox_part<__E>(__c, __i)) & __mask);
+            (__f(__ox_packed<__E>(__a, __i), __ox_packed<__E>(__b, __i), __ox_packed<__E>(__c, __i)) & __mask);
     return __word;
 }
 #define __OX_BY_PARTS(__Part, __third, ...) \
@@ -31,7 +31,7 @@ template <class __E, class __F> inline unsigned __ox_by_parts(unsigned __a, unsi
     __OX_SIMD_TEST(gt##__s##__n, __Part, >) __OX_SIMD_TEST(ge##__s##__n, __Part, >=) \
     inline unsigned __vsad##__s##__n(unsigned __a, unsigned __b) { \
         unsigned __sum = 0; \
-        for (int __i = 0; __i < __n; __i++) __sum += abs(__ox_part<__Part>(__a, __i) - __ox_part<__Part>(__b, __i)); \
+        for (int __i = 0; __i < __n; __i++) __sum += abs(__ox_packed<__Part>(__a, __i) - __ox_packed<__Part>(__b, __i)); \
         return __sum; \
     }
 #define __OX_SIMD(__n, __Part) \
@@ -45,7 +45,7 @@ __OX_SIMD(2, short) __OX_SIMD(4, char)
 
 // `__sum` plus the dot product of the parts of `__a` with the bytes of `__b` from `__first` on.
 template <class __A, class __B> inline unsigned __ox_dot(unsigned __a, unsigned __b, int __first, unsigned __sum) {
-    for (int __i = 0; __i < int(4 / sizeof(__A)); __i++) __sum += __ox_part<__A>(__a, __i) * __ox_part<__B>(__b, __first + __i);
+    for (int __i = 0; __i < int(4 / sizeof(__A)); __i++) __sum += __ox_packed<__A>(__a, __i) * __ox_packed<__B>(__b, __first + __i);
     return __sum;
 }
 #define __OX_DOT_OF(__name, __sign, __Part, __first, __A, __B) inline __sign __name(__A __a, __B __b, __sign __c) { \

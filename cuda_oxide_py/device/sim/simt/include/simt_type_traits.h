@@ -87,11 +87,11 @@ __OX_QUESTION(is_union, __is_union(__T)) __OX_QUESTION(is_empty, __is_empty(__T)
 __OX_QUESTION(is_trivially_copyable, __is_trivially_copyable(__T))
 __OX_QUESTION(is_standard_layout, __is_standard_layout(__T))
 
-template <class __T> void __ox_takes(__T);
+template <class __T> void __ox_accepts(__T);
 template <class __From, class __To, class = void>
 struct __ox_converts : bool_constant<is_void<__From>::value && is_void<__To>::value> {};
 template <class __From, class __To>
-struct __ox_converts<__From, __To, decltype(__ox_takes<__To>(declval<__From>()))> : bool_constant<!is_array<__To>::value> {};
+struct __ox_converts<__From, __To, decltype(__ox_accepts<__To>(declval<__From>()))> : bool_constant<!is_array<__To>::value> {};
 template <class __From, class __To> struct is_convertible : __ox_converts<__From, __To> {};
 __OX_VALUE_OF(is_convertible)
 
