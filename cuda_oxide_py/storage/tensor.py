@@ -6,7 +6,7 @@ may also be records.
 
 import operator
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from .. import dtypes
 from ..errors import ArgumentError, CastError
@@ -15,6 +15,14 @@ from . import elements, transfer
 from .array import DeviceArray, allocate, filled
 from .orders import backwards, is_fortran, order_like
 from .view import View, new_view
+
+_A = TypeVar("_A", bound=DeviceArray)
+
+
+def _copied(kind: type[_A], source: DeviceArray, stream: StreamLike) -> _A:
+    context = source._block.context if stream is None else None
+    copied = new_view(kind, source.shape, source.dtype, stream, context)
+    return copied.copy_from(source, stream=stream)
 
 
 class Tensor(DeviceArray):
@@ -62,9 +70,7 @@ class Tensor(DeviceArray):
         """Enqueue a copy into a new tensor. It allocates as `ox.empty` does."""
         if is_fortran(order_like(self, order)):
             return self.T.copy(stream=stream).T
-        context = self._block.context if stream is None else None
-        copied = new_view(Tensor, self.shape, self.dtype, stream, context)
-        return copied.copy_from(self, stream=stream)
+        return _copied(Tensor, self, stream)
 
     def reinterpret(self, dtype: DTypeLike, shape: Shape | None = None) -> "Tensor":
         """The same bytes as another type. With no `shape`, the last axis takes up the change.
@@ -127,9 +133,7 @@ class DeviceBuffer(DeviceArray):
 
     def copy(self, *, stream: StreamLike = None) -> "DeviceBuffer":
         """Enqueue a copy into a new buffer. It allocates as `ox.empty` does."""
-        context = self._block.context if stream is None else None
-        copied = new_view(DeviceBuffer, self.shape, self.dtype, stream, context)
-        return copied.copy_from(self, stream=stream)
+        return _copied(DeviceBuffer, self, stream)
 
     def split_at(self, i: int) -> "tuple[DeviceBuffer, DeviceBuffer]":
         """The views `[:i]` and `[i:]`."""
