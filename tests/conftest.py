@@ -95,6 +95,12 @@ def simt():
     return kernels.Simt()
 
 
+@pytest.fixture(params=[list, ox.ArrayList])
+def listed(request):
+    """Each way to pass a list of arrays."""
+    return request.param
+
+
 @pytest.fixture(scope="session")
 def streams():
     """Four streams. Few and reused, so that on a GPU each has a queue of its own."""

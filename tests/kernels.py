@@ -93,3 +93,11 @@ def settled(array):
     tensor = ox.asarray(array)
     ox.synchronize()
     return tensor
+
+
+def cupy_over(tensor, owner=None):
+    """A CuPy array that the runtime has not seen before."""
+    import cupy
+
+    memory = cupy.cuda.UnownedMemory(tensor.ptr, tensor.nbytes, owner, 0)
+    return cupy.ndarray(tensor.shape, tensor.dtype, cupy.cuda.MemoryPointer(memory, 0))

@@ -36,11 +36,6 @@ def k():
     return lambda name, blocks, *args, **keywords: kernels[name](blocks, 1, args, **keywords)
 
 
-@pytest.fixture(params=[list, ArrayList])
-def listed(request):
-    return request.param
-
-
 def cells(count=3):
     return [settled(np.array([value], "f4")) for value in range(count)]
 

@@ -20,11 +20,6 @@ def double_each(sources, targets):
     ct.store(target, (0,), 2 * ct.load(source, (0,), (TILE,)))
 
 
-@pytest.fixture(params=[list, ox.ArrayList])
-def listed(request):
-    return request.param
-
-
 def rows(count=3):
     return [settled(ramp(TILE) + index) for index in range(count)]
 

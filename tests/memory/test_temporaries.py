@@ -6,7 +6,7 @@ import weakref
 
 import numpy as np
 import pytest
-from kernels import N, ramp, settled
+from kernels import N, cupy_over, ramp, settled
 from numpy.testing import assert_array_equal
 
 import cuda_oxide_py as ox
@@ -22,11 +22,6 @@ class Owner:
     """Stands for whatever frees some foreign memory."""
 
 
-def foreign(backing, owner):
-    memory = cupy.cuda.UnownedMemory(backing.ptr, backing.nbytes, owner, 0)
-    return cupy.ndarray(backing.shape, backing.dtype, cupy.cuda.MemoryPointer(memory, 0))
-
-
 @contextlib.contextmanager
 def limited_pool(mebibytes):
     ox.reclaim.drain()
@@ -40,7 +35,7 @@ def limited_pool(mebibytes):
 def test_a_launch_waits_once_more_than_two_dropped_arrays_and_128_mib_are_held(simt, streams):
     backing, peak = ox.empty(12 * MIB, "f4"), 0
     for _ in range(12):
-        simt.affine(foreign(backing, Owner()), 0, 1, n=N, stream=streams[0])
+        simt.affine(cupy_over(backing, Owner()), 0, 1, n=N, stream=streams[0])
         peak = max(peak, ox.memory_stats().pending_bytes)
     assert peak <= 3 * backing.nbytes
 

@@ -5,7 +5,7 @@ import threading
 import weakref
 
 import pytest
-from kernels import N, ramp, settled
+from kernels import N, cupy_over, ramp, settled
 from numpy.testing import assert_array_equal
 
 import cuda_oxide_py as ox
@@ -14,17 +14,11 @@ from cuda_oxide_py.memory.sweeper import sweeper
 from cuda_oxide_py.runtime.submission import LAUNCH, Submission
 from cuda_oxide_py.testing import hold
 
-cupy = pytest.importorskip("cupy")
+pytest.importorskip("cupy")
 
 
 class Owner:
     """Stands for whatever frees a CuPy array's memory."""
-
-
-def cupy_over(tensor, owner=None):
-    """A CuPy array that the runtime has not seen before."""
-    memory = cupy.cuda.UnownedMemory(tensor.ptr, tensor.nbytes, owner, 0)
-    return cupy.ndarray(tensor.shape, tensor.dtype, cupy.cuda.MemoryPointer(memory, 0))
 
 
 @contextlib.contextmanager
