@@ -195,6 +195,17 @@ def test_a_struct_whose_fields_cannot_be_listed_says_so_and_is_checked_by_size()
     assert out.to_host() == 8
 
 
+def test_source_that_needs_an_older_standard_says_why_its_struct_takes_no_tuple():
+    code = """static_assert(__cplusplus < 201700, "");
+    struct Pair { int a, b; };
+    extern "C" __global__ void add(Pair p, int* sum) { *sum = p.a + p.b; }"""
+    add, total = ox.RawKernel(code, "add", ("-std=c++14",)), ox.empty(1, "i4")
+    with pytest.raises(ox.ArgumentError, match=r"cannot list the fields .* as C\+\+17"):
+        add(1, 1, ((2, 3), total))
+    add(1, 1, (np.array((2, 3), "i4, i4"), total))
+    assert total.to_host() == 5
+
+
 @pytest.mark.sim
 def test_a_tuple_passes_beside_curand_and_the_rare_functions():
     code = """#include <curand_kernel.h>

@@ -327,7 +327,7 @@ def _not_a_struct(parameter: Parameter, value: object) -> Exception:
     why = (
         "; the compiler cannot list the fields of a union, or of a struct with a constructor, a "
         "private field, a bit-field, an anonymous union, fields in a base class or more than "
-        f"{MOST_FIELDS} fields"
+        f"{MOST_FIELDS} fields, nor any in source that does not compile alike as C++17"
     )
     return ArgumentError(f"got {describe(value)}, but {needed}{why * isinstance(value, tuple)}")
 
