@@ -57,7 +57,9 @@ class CuPy(_Real):
 
 
 class PyTorch(_Real):
-    _capturing = threading.Lock()  # PyTorch allows one capture at a time.
+    # PyTorch allows one capture at a time. It also lists its graphs in its random generator with
+    # no lock, so none may be destroyed while another thread begins a capture.
+    _capturing = threading.RLock()
 
     def __init__(self, legacy=False):
         import torch
@@ -75,13 +77,23 @@ class PyTorch(_Real):
     @contextlib.contextmanager
     def capture(self):
         """`torch.cuda.graph` would wait for the whole device, and so ruin other captures."""
-        graph = self._torch.cuda.CUDAGraph()
+        graphs = []
+
+        def replay():
+            graphs[0].replay()
+
+        weakref.finalize(replay, self._destroy, graphs)
         with self._capturing, self._torch.cuda.stream(self._captured_on):
-            graph.capture_begin(capture_error_mode="thread_local")
+            graphs.append(self._torch.cuda.CUDAGraph())
+            graphs[0].capture_begin(capture_error_mode="thread_local")
             try:
-                yield graph.replay
+                yield replay
             finally:
-                graph.capture_end()
+                graphs[0].capture_end()
+
+    def _destroy(self, graphs):
+        with self._capturing:
+            graphs.clear()
 
 
 def _cupy_over(address, shape, strides, owner):
