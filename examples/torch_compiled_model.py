@@ -89,9 +89,12 @@ def main() -> None:
     with torch.profiler.profile() as profile:
         losses += train(compiled, batches[4:])
     torch.testing.assert_close(losses, train(reference, batches), rtol=1e-4, atol=1e-6)
-    replays = sum(event.name == "cudaGraphLaunch" for event in profile.events())
-    assert replays == 8, replays
-    print("PASS: eight steps match PyTorch's own, and the last four were two graph replays each")
+    # The profiler sees no CUDA call at all while another tool, such as compute-sanitizer, is attached.
+    calls = [event.name for event in profile.events() if event.name.startswith("cuda")]
+    replays = calls.count("cudaGraphLaunch")
+    assert replays == 8 or not calls, replays
+    counted = "the last four were two graph replays each" if calls else "replays were not counted"
+    print(f"PASS: eight steps match PyTorch's own, and {counted}")
 
 
 if __name__ == "__main__":
