@@ -4,6 +4,7 @@ So whatever passes on both is behaviour that the stand-in shares with CuPy.
 """
 
 import contextlib
+import re
 import copy
 import pickle
 
@@ -47,11 +48,11 @@ def module(cp):
 
 @contextlib.contextmanager
 def needs_cuda_libraries():
-    """The extras install no cuFFT, cuBLAS, cuSOLVER or cuRAND."""
+    """The extras install no cuFFT, cuBLAS, cuSOLVER or cuRAND, nor nvmath, which CuPy 14.3 calls."""
     try:
         yield
     except (ImportError, RuntimeError) as error:
-        if ox.backend() == "sim" or ".so" not in str(error):
+        if ox.backend() == "sim" or not re.search(r"\.so|nvmath", str(error)):
             raise
         pytest.skip(str(error))
 
@@ -189,7 +190,9 @@ def test_operations_write_in_place(cp, x):
 def test_a_computed_array_is_in_c_order_whatever_its_operands_are_in(cp, x):
     assert (x.T + 1).flags.c_contiguous and x.T.copy().flags.c_contiguous
     assert cp.asarray(HOST.reshape(3, 2, 2).transpose(1, 0, 2)).flags.c_contiguous
-    for kept in x.T.astype("f8"), cp.asarray(HOST.T), cp.zeros_like(x.T), cp.asfortranarray(x):
+    with needs_cuda_libraries():
+        turned = cp.asfortranarray(x)  # CuPy transposes a matrix of floats with cuBLAS.
+    for kept in x.T.astype("f8"), cp.asarray(HOST.T), cp.zeros_like(x.T), turned:
         assert kept.flags.f_contiguous and not kept.flags.c_contiguous
 
 
