@@ -6,6 +6,7 @@
 
 import collections
 import contextlib
+import functools
 import importlib.util
 import threading
 import weakref
@@ -56,6 +57,17 @@ class CuPy(_Real):
                 graphs.append(stream.end_capture())
 
 
+@functools.cache
+def _first_graph():
+    """Later graphs share its pool: PyTorch 2.11 keeps 48 KiB of host memory for each new pool."""
+    import torch
+
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        torch.zeros(1, device="cuda")
+    return graph
+
+
 class PyTorch(_Real):
     # PyTorch allows one capture at a time. It also lists its graphs in its random generator with
     # no lock, so none may be destroyed while another thread begins a capture.
@@ -67,6 +79,7 @@ class PyTorch(_Real):
         self._torch, self._captured_on = torch, ox.Stream().to_torch()
         self.stream = torch.cuda.default_stream() if legacy else torch.cuda.Stream()
         self.exports = [ox.Tensor.to_torch, torch.from_dlpack]
+        self._pool = _first_graph().pool()
 
     def current(self):
         return self._torch.cuda.stream(self.stream)
@@ -85,7 +98,7 @@ class PyTorch(_Real):
         weakref.finalize(replay, self._destroy, graphs)
         with self._capturing, self._torch.cuda.stream(self._captured_on):
             graphs.append(self._torch.cuda.CUDAGraph())
-            graphs[0].capture_begin(capture_error_mode="thread_local")
+            graphs[0].capture_begin(pool=self._pool, capture_error_mode="thread_local")
             try:
                 yield replay
             finally:
