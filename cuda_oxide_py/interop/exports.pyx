@@ -1,6 +1,5 @@
 """Our views as CuPy arrays, PyTorch tensors, DLPack capsules and CUDA array interfaces."""
 
-from ..memory.block cimport Block
 from ..memory.sharing cimport memory_pointer, new_export
 from ..runtime.placement cimport cupy_library, running_torch, torch_library
 from ..runtime.stream cimport from_handle
@@ -8,41 +7,17 @@ from ..storage.view cimport View
 from .capsules cimport new_capsule
 
 import sys
-import weakref
 
 from .. import dtypes
 from ..device.interface import LEGACY_STREAM
 from ..device.select import active
 from ..errors import ArgumentError, DeviceError
 from ..memory.sharing import share_for_good
-from ..memory.storage import Storage
 from ..runtime.placement import running_libraries
 from ..storage import elements
 from . import dlpack, libraries
 from .library_arrays import remember_export
-
-cdef enum:
-    RECENT_EXPORTS = 1024
-
-# Our own storage that has lately gone to an unknown consumer, as weak references, by the address
-# that it was given.
-cdef dict exported = {}
-
-
-cdef int note_exported(View view) except -1:
-    owner = view.storage._foreign_owner
-    if isinstance(owner, Storage) and owner.ownership == "owned":
-        if len(exported) >= RECENT_EXPORTS:
-            exported.clear()
-        exported[view.region.start] = weakref.ref(owner)
-    return 0
-
-
-def exported_storage(Block block not None):
-    """Our storage, if another library's block is a recent export of it."""
-    storage = reference() if (reference := exported.get(block.ptr)) else None
-    fits = storage and block.ptr + block.nbytes <= storage._block.ptr + storage.nbytes
-    return storage if fits else None
+from .round_trips import note_exported
 
 
 cdef int check_exportable(View view) except -1:
@@ -99,7 +74,7 @@ def to_dlpack(View view not None, stream, max_version, device, copy):
         consumer = from_handle(stream or LEGACY_STREAM, None, context)
         consumers = tuple([each for each in current if current[each] is consumer])
         export = new_export(view, consumer, consumers)
-    note_exported(view)
+    note_exported(view.storage, view.region.start)
     return new_capsule(view, export, versioned, view._readonly)
 
 
@@ -110,7 +85,7 @@ def array_interface(View view not None):
         # So that hasattr says no, and the consumer goes on to DLPack.
         raise AttributeError(f"__cuda_array_interface__ cannot name {dtypes.name(dtype)}")
     stream = share_for_good(view._block, view.storage, view, *running_libraries())
-    note_exported(view)
+    note_exported(view.storage, view.region.start)
     return {
         "version": 3,
         "data": (view._address if view.size else 0, view._readonly),

@@ -11,7 +11,6 @@ from ..storage import elements
 from ..storage.view import View, view_storage
 from ..typing import StreamLike
 from . import libraries
-from .exports import exported_storage
 from .library_arrays import export_owner, library_view, view_of
 from .protocols import import_by_protocol
 
@@ -36,8 +35,7 @@ def import_array(array: object, stream: StreamLike) -> View | None:
     # If the array is an export of ours, hold what that holds. Holding the array itself would make
     # a loop of exports and imports keep every round's objects in a chain.
     owner = export_owner(base)
-    if owner is None:
-        owner = exported_storage(block) or base
+    owner = base if owner is None else owner
     layout = found._address, found.dtype, found.shape, found.strides, found._readonly
     view = view_storage(View, foreign_storage(block, owner), *layout, autograd=found._autograd)
     return view if found._borrow is None else view._borrowed(found._borrow, False)

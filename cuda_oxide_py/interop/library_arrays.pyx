@@ -23,6 +23,7 @@ from ..storage import elements
 from . import cupy_private, libraries
 from .dlpack import element_of
 from .protocols import import_by_protocol
+from .round_trips import link_if_ours
 
 cdef struct ExchangeAPI:
     uint64_t version
@@ -91,6 +92,14 @@ cdef Allocation remember(object base, Block block):
     return entry
 
 
+cdef Allocation discover(object base, Block block):
+    """Remember an allocation that is new to us. Unless it is from a pool, it may be our own."""
+    owner = None if block.pooled else link_if_ours(block)
+    cdef Allocation entry = remember(base, block)
+    entry.owner = owner
+    return entry
+
+
 def remember_export(base, View view not None):
     """An array that we made over a view has that view's block and rights."""
     cdef Allocation entry = remember(base, view._block)
@@ -138,7 +147,7 @@ cdef View from_cupy(object array):
     view.measure()
     base, start, end = array.base, view.region.start, view.region.end
     base = array if base is None else base
-    entry = known_allocation(base, start, end) or remember(base, cupy_block(base, start, end))
+    entry = known_allocation(base, start, end) or discover(base, cupy_block(base, start, end))
     return bind(view, base, entry)
 
 
@@ -181,7 +190,7 @@ cdef bint contiguous_layout(object array, Layout* layout) except -1:
         return False
     base = array if base is None else base
     cdef Allocation known = known_allocation(base, start, end)
-    cdef Allocation entry = known or remember(base, cupy_block(base, start, end))
+    cdef Allocation entry = known or discover(base, cupy_block(base, start, end))
     if entry.borrow is not None or entry.readonly:
         return False
     layout.region, layout.element = contiguous(start, end), <PyObject*>element
@@ -247,7 +256,7 @@ cdef View from_torch(object tensor):
         raise ArgumentError("got a lazily negated tensor; pass tensor.resolve_neg()")
     storage, start, end = tensor.untyped_storage(), view.region.start, view.region.end
     entry = known_allocation(storage, start, end)
-    return bind(view, storage, entry or remember(storage, torch_block(tensor, storage, start, end)))
+    return bind(view, storage, entry or discover(storage, torch_block(tensor, storage, start, end)))
 
 
 cdef int learn_cupy(object array) except -1:

@@ -122,7 +122,7 @@ def memory_report() -> MemoryReport:
             live.append(thing._block)
         elif issubclass(kind, Extent) and thing._keep_alive is not None:
             holders[thing._block.serial, kind.__name__] += 1
-        elif kind is Export and thing.block is not None:
+        elif kind is Export:
             holders[thing.block.serial, "export"] += 1
         elif kind is Accesses and thing.is_merged:
             holders.update({(block.serial, "graph") for block, *_ in thing.listed()})

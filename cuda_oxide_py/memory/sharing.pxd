@@ -6,7 +6,8 @@ from .block cimport Block
 
 @cython.final
 cdef class Export:
-    cdef readonly Block block  # None until the export has been allowed.
+    cdef readonly Block block
+    cdef readonly object keep_alive
     cdef object on_drop
 
 

@@ -9,6 +9,8 @@ from .block import Block
 class Export:
     @property
     def block(self) -> Block: ...
+    @property
+    def keep_alive(self) -> object: ...
 
 def record_access(
     purpose: Purpose,
@@ -18,3 +20,4 @@ def record_access(
     region: Any = None,
     mode: Mode = ...,
 ) -> None: ...
+def share_with_alias(block: Block, storage: object, alias: Block) -> Export: ...

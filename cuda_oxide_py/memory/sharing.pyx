@@ -100,15 +100,31 @@ cdef class Export:
     """Keeps memory alive for one consumer, which is a sharer until this object dies."""
 
 
-cdef Export new_export(Extent extent, object stream, tuple libraries):
+cdef Export joined(Block block, object keep_alive, tuple libraries):
     cdef Export export = Export.__new__(Export)
-    check_exportable(extent)
-    export.block = block = extent._block
-    block.expose()
-    member = object()
-    export.on_drop = OnDrop(partial(release, block, member, extent._keep_alive), True)
+    export.block, export.keep_alive, member = block, keep_alive, object()
+    export.on_drop = OnDrop(partial(release, block, member, keep_alive), True)
     block.join(member, *libraries)
-    order_export(block, extent._keep_alive, stream, extent)
+    return export
+
+
+cdef Export new_export(Extent extent, object stream, tuple libraries):
+    check_exportable(extent)
+    extent._block.expose()
+    cdef Export export = joined(extent._block, extent._keep_alive, libraries)
+    order_export(extent._block, extent._keep_alive, stream, extent)
+    return export
+
+
+def share_with_alias(Block block not None, storage, Block alias not None):
+    """Give a library's new block, which has some of this one's bytes, this one's sharers.
+
+    Whatever uses the alias must hold the result, since that keeps the sharers from being replaced.
+    """
+    cdef Export export = joined(block, storage, (alias.library,))
+    for stream in alias.sharers.streams:
+        block.see(stream)
+    alias.sharers = block.sharers
     return export
 
 

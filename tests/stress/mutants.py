@@ -235,6 +235,8 @@ MUTANTS = [
         "record_access(LIBRARY_WORK, block, keep_alive, stream)",
         "pass",
     ),
+    Mutant("an alias has sharers of its own", SHARING, "alias.sharers = block.sharers", "pass"),
+    Mutant("an alias's first stream is lost", SHARING, "in alias.sharers.streams:", "in ():"),
     Mutant(
         "a death on another thread is not waited for",
         "memory/deferred.pyx",

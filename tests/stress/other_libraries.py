@@ -120,6 +120,11 @@ def _by_interface(tensor):
     return _cupy_over(address, tensor.shape, tensor.strides, tensor.storage)
 
 
+def _by_dlpack(tensor):
+    capsule = tensor.__dlpack__(stream=as_stream(active().current_stream(0)).ptr)
+    return _cupy_over(tensor.ptr, tensor.shape, tensor.strides, capsule)
+
+
 class _SimulatedStream:
     """A stream that the runtime did not make, and knows only by its handle, as it does CuPy's."""
 
@@ -136,7 +141,7 @@ class Simulated:
 
     def __init__(self, legacy=False):
         self.stream = as_stream(cupy.cuda.Stream.null) if legacy else ox.Stream()
-        self.exports = [ox.Tensor.to_cupy, _by_interface]
+        self.exports = [ox.Tensor.to_cupy, _by_dlpack, _by_interface]
         self._in_flight = collections.deque()
 
     def current(self):

@@ -422,8 +422,8 @@ class Program:
         with array.library.current():
             array.theirs = self.random.choice(array.library.exports)(array.ours)
             again = ox.asarray(array.theirs)  # so that the stream is known when it is passed bare
-        if self.random.random() < 0.2:
-            array.ours = again
+        if self.random.random() < 0.3:  # The program goes on with both names.
+            self.keep(self.arrays, Array(again, array.mirror, array.library))
 
     @action
     def work_outside(self):
