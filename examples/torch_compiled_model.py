@@ -89,7 +89,7 @@ def main() -> None:
     with torch.profiler.profile() as profile:
         losses += train(compiled, batches[4:])
     torch.testing.assert_close(losses, train(reference, batches), rtol=1e-4, atol=1e-6)
-    # The profiler sees no CUDA call at all while another tool, such as compute-sanitizer, is attached.
+    # The profiler sees no CUDA call while another tool, such as compute-sanitizer, is attached.
     calls = [event.name for event in profile.events() if event.name.startswith("cuda")]
     replays = calls.count("cudaGraphLaunch")
     assert replays == 8 or not calls, replays

@@ -4,9 +4,9 @@ So whatever passes on both is behaviour that the stand-in shares with CuPy.
 """
 
 import contextlib
-import re
 import copy
 import pickle
+import re
 
 import numpy as np
 import pytest
@@ -48,7 +48,7 @@ def module(cp):
 
 @contextlib.contextmanager
 def needs_cuda_libraries():
-    """The extras install no cuFFT, cuBLAS, cuSOLVER or cuRAND, nor nvmath, which CuPy 14.3 calls."""
+    """The extras install no cuFFT, cuBLAS, cuSOLVER or cuRAND, nor nvmath for CuPy 14.3."""
     try:
         yield
     except (ImportError, RuntimeError) as error:
