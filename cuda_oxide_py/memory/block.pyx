@@ -92,11 +92,18 @@ cdef class Block:
         """Add a sharer, under any hashable name. Joining again only adds libraries."""
         own_sharers(self)
         self.share()
-        for library in libraries:
-            if library not in self.sharers.libraries:
-                self.sharers.libraries.append(library)
         self.sharers.members.add(member)
-        self.sharers.joins += 1
+        self.add_libraries(*libraries)
+
+    def add_libraries(self, *libraries):
+        """Have more libraries count as sharers, for as long as it has any members."""
+        if self.sharers is None:
+            return
+        cdef Sharers sharers = own_sharers(self)
+        for library in libraries:
+            if library not in sharers.libraries:
+                sharers.libraries.append(library)
+        sharers.joins += 1
         counters.sharing_changes += 1
 
     def leave(self, member, Py_ssize_t recorded_at=-1):

@@ -59,8 +59,8 @@ def _share(block: Block, keep_alive: object, libraries: list[Library]) -> None:
     """Our storage stays shared until it dies. Any other handle is a sharer's own array."""
     if hasattr(keep_alive, "_membership"):
         block.join(keep_alive._membership(), *libraries)
-    elif block.sharers is not None:
-        block.join(next(iter(block.sharers.members)), *libraries)
+    else:
+        block.add_libraries(*libraries)
 
 
 # By the driver's id for the capture. The graph itself holds the only strong reference.

@@ -121,3 +121,20 @@ def test_another_thread_may_make_streams_during_a_captured_launch(simt, library)
     with library.current():
         replay()
         assert_array_equal(x.to_host(), 2 * ramp())
+
+
+@pytest.mark.sim  # A real driver lets go of a graph's memory in its own time.
+def test_other_exports_may_end_during_a_captured_launch_on_one(simt, library):
+    x, others = settled(ramp()), []
+
+    def replace_the_others():
+        others[:] = [x.to_cupy() for _ in range(8)]
+        ox.reclaim.sweep()
+
+    for _ in range(4):
+        array = library.exports[0](x)
+        with library.capture() as replay, interleaved(replace_the_others):
+            simt.affine(array, 2, 0)
+    del array, replay, others[:]
+    ox.reclaim.drain()
+    assert x._block.sharers is None
