@@ -5,7 +5,6 @@ Another library's work is played by untracked launches, which the runtime knows 
 
 import contextlib
 import ctypes
-import gc
 import random
 import threading
 import weakref
@@ -633,18 +632,6 @@ def test_a_box_that_is_refused_leaves_the_memory_with_the_caller():
             ox.DeviceBox(memory.ptr, n, dtype, calls.append)
     ox.reclaim.drain()
     assert not calls
-
-
-def test_a_loop_of_exports_and_imports_keeps_no_chain():
-    pytest.importorskip("cupy")
-    x, earlier = ox.asarray(settled(ramp()).to_cupy()), []
-    for _ in range(20):
-        earlier.append(weakref.ref(x.storage))
-        x = ox.asarray(x.to_cupy())
-    gc.collect()
-    ox.reclaim.drain()
-    assert sum(each() is not None for each in earlier) <= 1
-    assert_array_equal(x.to_host(), ramp())
 
 
 def test_an_array_that_is_read_only_by_its_interface_refuses_a_fill_and_warns_of_a_kernel(
