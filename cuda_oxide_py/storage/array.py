@@ -256,7 +256,10 @@ class DeviceArray(Array, CupyInput):
 
     @property
     def __cuda_array_interface__(self) -> dict[str, Any]:
-        return exports.array_interface(transfer.expanded(self))
+        interface = exports.array_interface(transfer.expanded(self))
+        # The consumer holds this object and nothing else, so closing it must not free the memory.
+        self._exported_storage = self.storage
+        return interface
 
     def __reduce__(self) -> tuple[Any, ...]:
         kind = "buffer" if self._flat else "tensor"

@@ -15,6 +15,7 @@ cdef class View(Extent):
     cdef uint64_t tile_facts[2]  # What Tile code may assume. Zero until its first Tile launch.
     cdef int64_t lengths[MAX_NDIM]  # The shape, of which the first `rank` items count.
     cdef int64_t steps[MAX_NDIM]  # The strides, in bytes.
+    cdef public object _exported_storage  # What outlasts `close`, once a consumer may hold this.
     cdef object __weakref__
 
     cpdef int _check_open(self) except -1

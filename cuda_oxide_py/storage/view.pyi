@@ -14,6 +14,7 @@ _Shape = int | Sequence[int]
 
 class View(Extent):
     _address: int
+    _exported_storage: object
     def __init__(self, *args: Never, **kwargs: Never) -> None: ...
     @overload
     def _derive(

@@ -51,7 +51,7 @@ cdef int64_t whole(object number, str what) except? -1:
 
 
 cdef class View(Extent):
-    """Immutable once made, apart from being closed."""
+    """Immutable once made, apart from being closed or exported."""
 
     def __init__(self, *arguments, **keywords):
         raise TypeError(f"a {type(self).__name__} is made by a function such as empty or asarray")

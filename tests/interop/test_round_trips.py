@@ -1,4 +1,4 @@
-"""Our memory has one set of sharers, also when it comes back as another library's array."""
+"""Memory that we export, and get back as another library's array: its order and its lifetime."""
 
 import gc
 import weakref
@@ -14,6 +14,7 @@ from cuda_oxide_py.testing import hold
 pytest.importorskip("cupy")
 
 from stress import mixing, other_libraries
+from stress.leaks import held_bytes
 
 VALUES = np.arange(128, dtype=np.int32).reshape(8, 16)
 WAYS = {"method": 0, "DLPack": 1, "array interface": 2}
@@ -95,6 +96,21 @@ def test_the_sharing_ends_with_the_last_import(consumer, streams):
     with hold(library.stream):
         ox.defer(x.fill, 1).submit(streams[0]).result(5)
     assert_array_equal(x.to_host(), 1)
+
+
+@pytest.mark.parametrize("allocator", ["ours", "theirs"])
+def test_an_export_outlives_the_closing_of_its_source(consumer, allocator):
+    (export, library), before = consumer, held_bytes()
+    with library.current():
+        x = settled(VALUES) if allocator == "ours" else ox.asarray(library.allocate(VALUES.copy()))
+    storage, theirs = weakref.ref(x.storage), export(x)
+    x.close()
+    del x
+    ox.reclaim.drain()
+    assert storage() is not None
+    assert_array_equal(ox.asarray(theirs).to_host(), VALUES)
+    del theirs
+    assert held_bytes(at_most=before) == before and storage() is None
 
 
 def test_a_loop_of_round_trips_keeps_no_chain(consumer):

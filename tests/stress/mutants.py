@@ -235,6 +235,12 @@ MUTANTS = [
         "record_access(LIBRARY_WORK, block, keep_alive, stream)",
         "pass",
     ),
+    Mutant(
+        "closing frees what a consumer holds",
+        "storage/array.py",
+        "self._exported_storage = self.storage",
+        "pass",
+    ),
     Mutant("an alias has sharers of its own", SHARING, "alias.sharers = block.sharers", "pass"),
     Mutant("an alias's first stream is lost", SHARING, "in alias.sharers.streams:", "in ():"),
     Mutant(

@@ -117,7 +117,7 @@ def _cupy_over(address, shape, strides, owner):
 
 def _by_interface(tensor):
     address = tensor.__cuda_array_interface__["data"][0]
-    return _cupy_over(address, tensor.shape, tensor.strides, tensor.storage)
+    return _cupy_over(address, tensor.shape, tensor.strides, tensor)  # as CuPy holds it
 
 
 def _by_dlpack(tensor):

@@ -48,7 +48,7 @@ def module(cp):
 
 @contextlib.contextmanager
 def needs_cuda_libraries():
-    """The extras install no cuFFT, cuBLAS, cuSOLVER or cuRAND, nor nvmath for CuPy 14.3."""
+    """The extras install no cuFFT, cuBLAS, cuSOLVER or cuRAND. CuPy 14.3 calls them by nvmath."""
     try:
         yield
     except (ImportError, RuntimeError) as error:
