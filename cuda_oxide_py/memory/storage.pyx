@@ -19,6 +19,20 @@ from .deferred import OnDrop
 
 
 @cython.final
+cdef class Member:
+    """A storage's name among its block's sharers, where the collector cannot see what it holds.
+
+    The sharers' work is recorded only as the storage dies. If that were in a cycle, the collector
+    would finalize a foreign owner at the same moment, with the work still in flight.
+    """
+
+    cdef object owner
+
+    def __init__(self, owner):
+        self.owner = owner
+
+
+@cython.final
 cdef class Storage:
     """One allocation. Views share it, and it lasts until the last of them and its last GPU use."""
 
@@ -63,7 +77,7 @@ cdef class Storage:
         return self if self.owns or self.owner is None else self.owner
 
     def _membership(self):
-        self.member = self.member or object()
+        self.member = self.member or Member(None if self.owns else self.owner)
         return self.member
 
     def __repr__(self):

@@ -5,6 +5,7 @@ Another library's work is played by untracked launches, which the runtime knows 
 
 import contextlib
 import ctypes
+import gc
 import random
 import threading
 import weakref
@@ -632,6 +633,22 @@ def test_a_box_that_is_refused_leaves_the_memory_with_the_caller():
             ox.DeviceBox(memory.ptr, n, dtype, calls.append)
     ox.reclaim.drain()
     assert not calls
+
+
+def test_an_owner_that_dies_in_a_cycle_outlasts_the_work_on_an_export_of_its_import(simt, streams):
+    memory = settled(ramp())
+    owner = Interface(memory, streams[0])
+    cycle, finalizer = [ox.asarray(owner)], weakref.finalize(owner, lambda: None)
+    cycle += cycle, cycle[0].__cuda_array_interface__
+    ox.reclaim.drain()
+    with hold(streams[0]):
+        with untracked():
+            simt.affine(memory, 2, 0, stream=streams[0])
+        del owner, cycle
+        gc.collect()
+        assert finalizer.alive
+    ox.reclaim.drain()
+    assert not finalizer.alive
 
 
 def test_an_array_that_is_read_only_by_its_interface_refuses_a_fill_and_warns_of_a_kernel(

@@ -241,6 +241,12 @@ MUTANTS = [
         "self._exported_storage = self.storage",
         "pass",
     ),
+    Mutant(
+        "a cycle finalizes a shared import's owner",
+        "memory/storage.pyx",
+        "Member(None if self.owns else self.owner)",
+        "Member(None)",
+    ),
     Mutant("an alias has sharers of its own", SHARING, "alias.sharers = block.sharers", "pass"),
     Mutant("an alias's first stream is lost", SHARING, "in alias.sharers.streams:", "in ():"),
     Mutant(
