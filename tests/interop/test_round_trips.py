@@ -18,6 +18,9 @@ from stress.leaks import held_bytes
 
 VALUES = np.arange(128, dtype=np.int32).reshape(8, 16)
 WAYS = {"method": 0, "DLPack": 1, "array interface": 2}
+by_dlpack = pytest.mark.parametrize(
+    "consumer", [("CuPy", "DLPack"), ("PyTorch", "DLPack")], indirect=True, ids=" by ".join
+)
 
 
 @pytest.fixture(scope="module")
@@ -66,11 +69,14 @@ def test_an_export_of_the_import_is_ordered_with_the_original(consumer, streams)
     check_copy_follows_their_work(library, theirs, x, streams[0])
 
 
+@by_dlpack
 def test_the_stream_on_which_an_export_first_comes_back_is_known_to_the_original(consumer, streams):
     (export, library), x = consumer, settled(VALUES)
     theirs = export(x)
-    with library.current():
-        ox.asarray(theirs)
+    # An import or a tracked launch would note the stream by itself.
+    with library.current(), ox.unsafe.untracked():
+        mixing.count(theirs, VALUES, 0, streams[1])
+    ox.synchronize()
     check_copy_follows_their_work(library, theirs, x, streams[0])
 
 
@@ -85,7 +91,7 @@ def test_a_stream_that_one_name_was_used_on_is_known_to_the_other(consumer, stre
         check_copy_follows_their_work(library, names[1], names[source], streams[0])
 
 
-@pytest.mark.parametrize("consumer", [("CuPy", "DLPack"), ("PyTorch", "DLPack")], indirect=True)
+@by_dlpack
 def test_the_sharing_ends_with_the_last_import(consumer, streams):
     (export, library), x = consumer, settled(VALUES)
     theirs = export(x)
