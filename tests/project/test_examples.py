@@ -14,6 +14,8 @@ def test_an_example_passes_or_says_in_one_line_what_it_needs(example, tmp_path):
     if example.stem == "dask_workers":
         pytest.importorskip("distributed")
     lines = python(example, cwd=tmp_path).splitlines()
+    # An example may leave out a count under another tool, but never here.
+    assert not any("not counted" in line for line in lines), lines
     if not any(line.startswith("PASS") for line in lines):
         assert len(lines) == 1, lines
         assert example.stem not in ("inter_kernel", "dask_workers"), lines
