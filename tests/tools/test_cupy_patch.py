@@ -150,7 +150,7 @@ def test_cupyx_scipy_gives_the_same_results_under_the_patch(tmp_path, part):
     errors = [run.communicate()[1].decode() for run in runs]
     print(errors[1])
     if runs[0].returncode and (missing := re.search(r"libcu\w+\.so|nvmath", errors[0])):
-        pytest.skip(f"CuPy itself needs {missing[0]}, which the extras do not install")
+        pytest.skip(f"CuPy itself needs {missing[0]}, which is not installed")
     assert [run.returncode for run in runs] == [0, 0], errors
     bare, patched = (np.load(tmp_path / f"{name}.npz") for name in ("bare", "patched"))
     assert bare["launches"] == 0 < patched["launches"]
