@@ -167,7 +167,8 @@ def test_other_exports_may_end_during_a_captured_launch_on_one(simt, library):
         array = library.exports[0](x)
         with library.capture() as replay, interleaved(replace_the_others):
             simt.affine(array, 2, 0)
-    del array, replay, others[:]
+        del replay  # Otherwise the next capture would destroy this graph, which PyTorch forbids.
+    del array, others[:]
     ox.unsafe.release_captured()
     ox.reclaim.drain()
     assert x._block.sharers is None
