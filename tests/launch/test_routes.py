@@ -30,7 +30,15 @@ def by_graph():
     route.configure()
 
 
+def forget_graphs(kind):
+    """A kernel remembers its last graph, so one from an earlier test would go uncounted."""
+    kind.affine(settled(ramp()), 1, 0, stream=ox.Stream())
+    ox.synchronize()
+    route.configure("graph")
+
+
 def test_queued_launches_each_keep_their_own_arguments(kind, streams):
+    forget_graphs(kind)
     x, expected = settled(0 * ramp()), 0 * ramp()
     with hold(streams[0]):
         for step in range(100):
@@ -42,6 +50,7 @@ def test_queued_launches_each_keep_their_own_arguments(kind, streams):
 
 
 def test_one_kernel_on_two_streams_does_not_take_turns(kind, streams):
+    forget_graphs(kind)
     x, y = settled(ramp()), settled(ramp())
     with hold(streams[0]):
         kind.affine(x, 2, 0, stream=streams[0])
@@ -77,6 +86,7 @@ def test_launches_that_a_node_may_not_honour_go_the_plain_way(monkeypatch):
 @pytest.mark.gpu
 def test_pytorchs_profiler_names_the_kernel(simt):
     torch = pytest.importorskip("torch")
+    forget_graphs(simt)
     x = torch.zeros(N, device="cuda")
     simt.affine(x, 1, 1)
     with torch.profiler.profile() as profile:
