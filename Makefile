@@ -1,7 +1,7 @@
 # `make demo` and `make test` set everything up in .venv, with the extras that suit the driver and
 # the GPU. CUDA=cu12 or CUDA=cu13 overrides the choice of CuPy.
 PYTHON ?= python3
-GPU := $(shell $(PYTHON) -I cuda_oxide_py/device/cuda/machine.py)
+GPU := $(shell $(PYTHON) -I cuda_oxide_py/driver/cuda/machine.py)
 CUDA ?= $(or $(firstword $(GPU)),cu12)
 BIN := .venv/bin
 

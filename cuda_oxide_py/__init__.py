@@ -10,8 +10,8 @@ from typing import Any as _Any
 from . import dtypes, errors, reclaim, scheduling, testing, typing, unsafe, vmm
 from ._names import publish as _publish
 from ._version import __version__ as __version__
-from .device.interface import DeviceProperties
-from .device.select import backend
+from .backends import backend
+from .driver.interface import DeviceProperties
 from .errors import (
     ArgumentError,
     BorrowError,
@@ -43,24 +43,24 @@ from .launch.simt.kernel import RawKernel
 from .launch.simt.module import RawModule
 from .launch.simt.tensor_map import TensorMap
 from .launch.tile.kernel import TileKernel
-from .memory.report import MemoryReport, MemoryStats, StorageEntry, memory_report, memory_stats
-from .memory.storage import Storage
 from .ops.future import DeviceFuture
 from .ops.op import DeviceOp, defer, value, zip
-from .runtime.context import Context, Device, current_context
-from .runtime.events import Event, synchronize
-from .runtime.stream import Stream
+from .order.context import Context, Device, current_context
+from .profiling.timing import Timing, timeit
+from .profiling.trace import Trace, trace
+from .profiling.trace_records import Access, HostWait, TracedSubmission, TracedWait
+from .profiling.trace_summary import TraceCost, TraceSummary
+from .profiling.tuning import Trial, Tuning, autotune
 from .storage.borrow import borrow, borrow_mut
 from .storage.box import DeviceBox
 from .storage.creation import asarray, empty, empty_like, full, zeros, zeros_like
 from .storage.pickling import _unpickle  # noqa: F401
 from .storage.pinned import HostAccess, PinnedHostBuffer
 from .storage.tensor import DeviceBuffer, Tensor
-from .tools.timing import Timing, timeit
-from .tools.trace import Trace, trace
-from .tools.trace_records import Access, HostWait, TracedSubmission, TracedWait
-from .tools.trace_summary import TraceCost, TraceSummary
-from .tools.tuning import Trial, Tuning, autotune
+from .submit.events import Event, synchronize
+from .submit.stream import Stream
+from .views.report import MemoryReport, MemoryStats, StorageEntry, memory_report, memory_stats
+from .views.storage import Storage
 
 __all__ = [
     "Access",

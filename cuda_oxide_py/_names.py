@@ -10,7 +10,7 @@ import sys
 from operator import attrgetter
 from types import ModuleType
 
-from ._type_names import set_module
+from .compat.type_names import set_module
 
 # Each module of commit 36f913f, and the names that have left it, as they are spelled below `ox`.
 _MOVED = {
@@ -23,15 +23,18 @@ _MOVED = {
     "ops.graph": "Graph GraphNode",
     "ops.scheduling": "scheduling.Dataflow scheduling.Policy scheduling.RoundRobin "
     "scheduling.SingleStream",
+    "runtime": "",
+    "runtime.context": "Context Device current_context",
     "runtime.reclaim": "reclaim.drain reclaim.sweep",
     "runtime.report": "MemoryReport MemoryStats StorageEntry memory_report memory_stats",
     "runtime.storage": "Storage",
-    "runtime.stream": "synchronize testing.hold",
+    "runtime.stream": "Event Stream synchronize testing.hold",
     "storage.brackets": "capture use",
     "storage.buffer": "DeviceBox DeviceBuffer",
     "storage.tensor": "asarray empty full zeros",
     "storage.third_party": "Span",
     "storage.unsafe": "unsafe.untracked",
+    "tools.trace": "Access Trace TracedSubmission TracedWait trace",
 }
 
 

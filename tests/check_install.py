@@ -38,8 +38,8 @@ MYPY_SEES = (
 )
 
 KERNELS = """
-from cuda_oxide_py.device.code import Source
-from cuda_oxide_py.device.cuda import probe, toolkit
+from cuda_oxide_py.driver.code import Source
+from cuda_oxide_py.driver.cuda import probe, toolkit
 from cupy._core import core
 
 BODIES = {

@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, settings
 from stress.leaks import held_bytes
 
 import cuda_oxide_py as ox
-from cuda_oxide_py.device import select
+from cuda_oxide_py import backends
 
 pytest_plugins = ["cuda_oxide_py.tools.pytest_plugin"]  # for a checkout that is not installed
 
@@ -16,7 +16,7 @@ pytest_plugins = ["cuda_oxide_py.tools.pytest_plugin"]  # for a checkout that is
 _paths = [str(Path(ox.__file__).parents[1]), os.environ.get("PYTHONPATH")]
 os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, _paths))
 if os.environ.get("CUDA_OXIDE_BACKEND", "auto") == "auto":
-    os.environ["CUDA_OXIDE_BACKEND"] = "cuda" if select.driver_installed() else "sim"
+    os.environ["CUDA_OXIDE_BACKEND"] = "cuda" if backends.driver_installed() else "sim"
 os.environ.setdefault("CUDA_OXIDE_SIM_DEVICES", "2")
 # Streams that share one of the driver's queues can block each other behind a hold.
 os.environ.setdefault("CUDA_DEVICE_MAX_CONNECTIONS", "32")
@@ -46,7 +46,7 @@ def pytest_runtest_setup(item):
 @pytest.fixture(scope="session", autouse=True)
 def no_loading_under_a_hold():
     """On a GPU a load would wait out the hold. Fail at once instead, on both backends."""
-    backend, open_holds = select.active(), []
+    backend, open_holds = backends.active(), []
     hold = backend.hold
 
     def counted_hold(stream):

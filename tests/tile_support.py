@@ -4,8 +4,8 @@ import numpy as np
 
 from cuda_oxide_py.compiler.tile import TileSource
 from cuda_oxide_py.compiler.tile_specs import ArraySpec, ConstantSpec, ScalarSpec
-from cuda_oxide_py.device.code import Geometry
-from cuda_oxide_py.device.sim.tile import load_program
+from cuda_oxide_py.driver.code import Geometry
+from cuda_oxide_py.simulator.tile import load_program
 
 PYTHON_SCALARS = {bool: np.bool_, int: np.int32, float: np.float32}
 

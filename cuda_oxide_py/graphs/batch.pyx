@@ -9,22 +9,22 @@ the host, another library, or a pointer that nobody has named.
 cimport cython
 from cpython.ref cimport Py_INCREF, Py_XDECREF, PyObject
 
-from ..device.work cimport KernelLaunch
+from ..driver.work cimport KernelLaunch
 from ..memory.block cimport Block, Origin
-from ..runtime.accesses cimport Access, Accesses
-from ..runtime.borrows cimport Borrow, Claim
-from ..runtime.region cimport covers
-from ..runtime.route cimport honours_nodes
-from ..runtime.scope cimport current_scope, live
-from ..runtime.submission cimport Submission, send_earlier
-from ..runtime.timeline cimport LEGACY, PER_THREAD, Timeline
-from ..runtime.unsent cimport send_own, unsent
+from ..memory.accesses cimport Access, Accesses
+from ..memory.borrows cimport Borrow, Claim
+from ..order.region cimport covers
+from ..submit.route cimport honours_nodes
+from ..order.scope cimport current_scope, live
+from ..submit.submission cimport Submission, send_earlier
+from ..order.timeline cimport LEGACY, PER_THREAD, Timeline
+from ..order.unsent cimport send_own, unsent
 from .group cimport Group, Owner, new_group
 
-from ..interop.torch_private import version_bumper
-from ..memory.deferred import OnDrop
-from ..runtime.history import Mode
-from ..runtime.scope import scoped
+from ..compat.torch_private import version_bumper
+from ..order.deferred import OnDrop
+from ..order.history import Mode
+from ..order.scope import scoped
 from ..storage.borrow import borrowed
 
 

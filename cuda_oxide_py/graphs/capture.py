@@ -9,28 +9,28 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from ..device.locks import Lock
-from ..device.select import active
-from ..device.with_block import with_block
-from ..device.work import GraphLaunch, Work
+from ..backends import active
+from ..driver.work import GraphLaunch, Work
 from ..errors import CaptureError
 from ..interop.imports import add_arrays
 from ..interop.libraries import start_torch
 from ..interop.torch_streams import current_in_torch
+from ..memory.accesses import Accesses
 from ..memory.block import Block
-from ..memory.deferred import OnDrop
-from ..memory.storage import Storage
-from ..runtime.accesses import Accesses
-from ..runtime.context import Context, ContextGuard
-from ..runtime.history import Mode
-from ..runtime.placement import running_torch
-from ..runtime.scope import Sink, current_scope, is_recording, scoped
-from ..runtime.stream import Stream, as_stream
-from ..runtime.submission import IMPORT, REPLAY, USE_BEGIN, USE_END, Submission
-from ..runtime.unsent import send_own
-from ..runtime.untracked import Untracked, untracked
-from ..storage.view import View
+from ..order.context import Context, ContextGuard
+from ..order.deferred import OnDrop
+from ..order.history import Mode
+from ..order.scope import Sink, current_scope, is_recording, scoped
+from ..order.unsent import send_own
+from ..submit.placement import running_torch
+from ..submit.stream import Stream, as_stream
+from ..submit.submission import IMPORT, REPLAY, USE_BEGIN, USE_END, Submission
+from ..submit.untracked import Untracked, untracked
+from ..support.locks import Lock
+from ..support.with_block import with_block
 from ..typing import Arrays, StreamLike
+from ..views.storage import Storage
+from ..views.view import View
 from .graph import Graph
 from .layout import Layout
 from .recording import Body, Recording

@@ -7,15 +7,15 @@ import contextlib
 from collections.abc import Iterator
 
 from .. import dtypes
-from ..device.with_block import with_block
 from ..errors import ArgumentError, CaptureError
 from ..interop.imports import not_on_device
 from ..interop.library_arrays import view_of
-from ..runtime.history import Mode
-from ..runtime.scope import current_scope, is_recording
-from ..runtime.submission import IMPORT, Submission
-from ..storage.view import View
+from ..order.history import Mode
+from ..order.scope import current_scope, is_recording
+from ..submit.submission import IMPORT, Submission
+from ..support.with_block import with_block
 from ..typing import ArrayLike
+from ..views.view import View
 from .capture import Capture
 
 

@@ -10,10 +10,10 @@ which finds nearly all. `without_implied` finds the rest when somebody asks to s
 
 from collections.abc import Iterable, Sequence
 
-from ..runtime.accesses import Accesses
-from ..runtime.context import Context
-from ..runtime.history import History
-from ..runtime.timeline import Timeline
+from ..memory.accesses import Accesses
+from ..order.context import Context
+from ..order.history import History
+from ..order.timeline import Timeline
 
 _WINDOW = 2048
 _IN_WINDOW = (1 << _WINDOW) - 1

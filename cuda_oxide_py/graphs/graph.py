@@ -1,13 +1,13 @@
 """A captured graph. A replay is one submission, over the merged accesses of all its nodes."""
 
-from ..device.work import GraphLaunch
+from ..driver.work import GraphLaunch
 from ..errors import CaptureError, ClosedError
+from ..memory.accesses import Accesses
 from ..memory.block import Block
-from ..memory.deferred import OnDrop
 from ..ops.op import DeviceOp, defer
-from ..runtime.accesses import Accesses
-from ..runtime.context import Context
-from ..runtime.submission import REPLAY, submit
+from ..order.context import Context
+from ..order.deferred import OnDrop
+from ..submit.submission import REPLAY, submit
 from ..typing import StreamLike
 from . import picture
 from .node import Call, GraphNode, nodes_of

@@ -1,13 +1,13 @@
 cimport cython
 from libc.stdint cimport uint64_t
 
-from ..device.work cimport KernelLaunch, LaunchGroup
-from ..runtime.accesses cimport Accesses
-from ..runtime.history cimport History
-from ..runtime.scope cimport Passing, Scope
-from ..runtime.submission cimport Submission
-from ..runtime.timeline cimport Timeline
-from ..runtime.unsent cimport Unsent
+from ..driver.work cimport KernelLaunch, LaunchGroup
+from ..memory.accesses cimport Accesses
+from ..order.history cimport History
+from ..order.scope cimport Passing, Scope
+from ..submit.submission cimport Submission
+from ..order.timeline cimport Timeline
+from ..order.unsent cimport Unsent
 from .group_graphs cimport MOST_NODES, Node, NodeSet
 
 cdef enum:

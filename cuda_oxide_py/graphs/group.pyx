@@ -11,22 +11,22 @@ got, so each launch is enqueued once. The same lets a send go on where an interr
 cimport cython
 from libc.string cimport memset
 
-from ..device.table cimport enqueuing
-from ..device.work cimport no_work
-from ..memory.deferred cimport pop_last
+from ..driver.table cimport enqueuing
+from ..driver.work cimport no_work
+from ..order.deferred cimport pop_last
 from ..memory.pool cimport pool
-from ..runtime.accesses cimport Access, append
-from ..runtime.history cimport Mode
-from ..runtime.region cimport Region, same
-from ..runtime.scope cimport is_inside
-from ..runtime.stream cimport own_stream, timeline_of
-from ..runtime.timeline cimport Fence, Wait
-from ..runtime.unsent cimport unsent
+from ..memory.accesses cimport Access, append
+from ..order.history cimport Mode
+from ..order.region cimport Region, same
+from ..order.scope cimport is_inside
+from ..submit.stream cimport own_stream, timeline_of
+from ..order.timeline cimport Fence, Wait
+from ..order.unsent cimport unsent
 from .group_graphs cimport SET_WORDS, add_node, choose_group_route
 
 from ..errors import OxideError
-from ..runtime import observer
-from ..runtime.submission import GROUP
+from ..order import observer
+from ..submit.submission import GROUP
 
 cdef enum:
     FEWEST_NODES = 128

@@ -1,8 +1,8 @@
 from libc.stdint cimport uint64_t
 
-from ..device.table cimport Handle
-from ..device.work cimport LaunchGroup
-from ..runtime.timeline cimport Timeline
+from ..driver.table cimport Handle
+from ..driver.work cimport LaunchGroup
+from ..order.timeline cimport Timeline
 
 cdef enum:
     MOST_NODES = 256

@@ -13,9 +13,9 @@ first of these that has been wanted before:
 
 cimport cython
 
-from ..device.work cimport KernelGraph
-from ..memory.deferred cimport queues
-from ..runtime.route cimport allows_graphs, choose_route, new_graph
+from ..driver.work cimport KernelGraph
+from ..order.deferred cimport queues
+from ..submit.route cimport allows_graphs, choose_route, new_graph
 
 cdef enum:
     FEWEST_NODES = 4

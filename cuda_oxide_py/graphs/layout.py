@@ -12,12 +12,12 @@ after all earlier ones and before all later ones. So does a launch that hides me
 
 from collections.abc import Callable
 
-from ..device.callsite import call_site
-from ..device.interface import Recorder
+from ..driver.interface import Recorder
+from ..memory.accesses import Accesses
 from ..memory.block import Block
-from ..runtime.accesses import Accesses
-from ..runtime.context import Context
-from ..runtime.history import Mode
+from ..order.context import Context
+from ..order.history import Mode
+from ..support.callsite import call_site
 from .dependencies import Dependencies
 from .node import HIDDEN, Call
 

@@ -2,8 +2,8 @@
 
 import itertools
 
-from ..display import svg
-from ..display.tables import short_site
+from ..support import svg
+from ..support.tables import short_site
 from .node import GraphNode
 
 _HEIGHT, _ROW, _GAP, _EDGE = 24, 34, 40, 4

@@ -6,12 +6,12 @@ accesses are known only when the body is complete, so it is given its edges then
 
 from functools import partial
 
-from ..device.interface import Recorder
-from ..device.walk import contiguous_copy
-from ..runtime.accesses import Accesses
-from ..runtime.history import Mode
-from ..runtime.stream import Stream
-from ..storage.view import View, new_storage
+from ..driver.interface import Recorder
+from ..driver.walk import contiguous_copy
+from ..memory.accesses import Accesses
+from ..order.history import Mode
+from ..submit.stream import Stream
+from ..views.view import View, new_storage
 from .layout import Layout
 from .node import HIDDEN, Call
 from .temporaries import Temporaries

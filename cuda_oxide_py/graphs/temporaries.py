@@ -16,12 +16,12 @@ from collections import defaultdict, deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ..memory.storage import Storage
-from ..runtime.accesses import Accesses
-from ..runtime.context import Context
-from ..runtime.history import Mode
-from ..runtime.timeline import Timeline
-from ..storage.view import new_storage
+from ..memory.accesses import Accesses
+from ..order.context import Context
+from ..order.history import Mode
+from ..order.timeline import Timeline
+from ..views.storage import Storage
+from ..views.view import new_storage
 from .layout import Layout
 
 _MOST_DEAD = 128 << 20

@@ -5,14 +5,14 @@ nothing has stands for them all. A `use` block writes it, and a launch on memory
 touch reads it. Those launches then keep their order with the blocks, and still run side by side.
 """
 
-from ..interop.torch_private import PrivatePool
+from ..compat.torch_private import PrivatePool
 from ..interop.torch_streams import current_in_torch
+from ..memory.accesses import Accesses
 from ..memory.block import foreign_block
-from ..memory.deferred import OnDrop
-from ..runtime.accesses import Accesses
-from ..runtime.history import Mode
-from ..runtime.placement import running_torch, torch_library
-from ..runtime.stream import Stream
+from ..order.deferred import OnDrop
+from ..order.history import Mode
+from ..submit.placement import running_torch, torch_library
+from ..submit.stream import Stream
 
 
 class TorchWork:

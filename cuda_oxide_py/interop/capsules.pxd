@@ -1,6 +1,6 @@
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint64_t
 
-from ..storage.view cimport View
+from ..views.view cimport View
 
 cdef enum:
     DL_CUDA = 2

@@ -9,7 +9,7 @@ from cpython.ref cimport Py_INCREF, PyObject
 from libc.stdint cimport uint32_t
 from libc.stdlib cimport calloc, free
 
-from ..storage.view cimport MAX_NDIM
+from ..views.view cimport MAX_NDIM
 
 from .dlpack import READ_ONLY, code_of
 

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from ..device.select import active
+from ..backends import active
 from ..errors import DeviceError
 
 # CuPy's functions of these names only call the method on their first argument.

@@ -1,6 +1,6 @@
 from typing import Any
 
-from ..storage.view import View
+from ..views.view import View
 
 def to_cupy(view: View) -> Any: ...
 def to_torch(view: View) -> Any: ...

@@ -1,20 +1,20 @@
 """Our views as CuPy arrays, PyTorch tensors, DLPack capsules and CUDA array interfaces."""
 
-from ..memory.sharing cimport memory_pointer, new_export
-from ..runtime.placement cimport cupy_library, running_torch, torch_library
-from ..runtime.stream cimport from_handle
-from ..storage.view cimport View
+from ..views.sharing cimport memory_pointer, new_export
+from ..submit.placement cimport cupy_library, running_torch, torch_library
+from ..submit.stream cimport from_handle
+from ..views.view cimport View
 from .capsules cimport new_capsule
 
 import sys
 
 from .. import dtypes
-from ..device.interface import LEGACY_STREAM
-from ..device.select import active
+from ..driver.interface import LEGACY_STREAM
+from ..backends import active
 from ..errors import ArgumentError, DeviceError
-from ..memory.sharing import share_for_good
-from ..runtime.placement import running_libraries
-from ..storage import elements
+from ..views.sharing import share_for_good
+from ..submit.placement import running_libraries
+from ..views import elements
 from . import dlpack, libraries
 from .library_arrays import remember_export
 from .round_trips import note_exported

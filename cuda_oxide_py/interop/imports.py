@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 from ..errors import ArgumentError, OxideError
-from ..memory.storage import foreign_storage
-from ..runtime.history import Mode
-from ..runtime.scope import is_recording
-from ..runtime.submission import IMPORT, Submission
-from ..storage import elements
-from ..storage.view import View, view_storage
+from ..order.history import Mode
+from ..order.scope import is_recording
+from ..submit.submission import IMPORT, Submission
 from ..typing import StreamLike
+from ..views import elements
+from ..views.storage import foreign_storage
+from ..views.view import View, view_storage
 from . import libraries
 from .library_arrays import export_owner, library_view, view_of
 from .protocols import import_by_protocol

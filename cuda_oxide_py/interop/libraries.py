@@ -3,8 +3,8 @@
 import sys
 from typing import Any
 
+from ..compat import cupy_private
 from ..errors import ArgumentError
-from . import cupy_private
 
 # The patch swaps CuPy for a stand-in and back, and the arrays of both stay valid arguments.
 _array_classes: set[type] = set()

@@ -1,9 +1,9 @@
 from cpython.ref cimport PyObject
 
-from ..runtime.history cimport Mode
-from ..runtime.region cimport Region
-from ..runtime.submission cimport Submission
-from ..storage.view cimport View
+from ..order.history cimport Mode
+from ..order.region cimport Region
+from ..submit.submission cimport Submission
+from ..views.view cimport View
 
 # A contiguous CuPy array. Nothing in it is a reference of its own.
 cdef struct Layout:

@@ -1,6 +1,6 @@
-from ..runtime.history import Mode
-from ..runtime.submission import Submission
-from ..storage.view import View
+from ..order.history import Mode
+from ..submit.submission import Submission
+from ..views.view import View
 
 def remember_export(base: object, view: View) -> None: ...
 def export_owner(base: object) -> object: ...

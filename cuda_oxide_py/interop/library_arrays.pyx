@@ -12,15 +12,16 @@ from cpython.weakref cimport PyWeakref_NewRef
 from libc.stdint cimport int64_t, uint64_t
 
 from ..memory.block cimport Block
-from ..runtime.borrows cimport Borrow
-from ..runtime.region cimport contiguous
-from ..storage.view cimport MAX_NDIM
+from ..memory.borrows cimport Borrow
+from ..order.region cimport contiguous
+from ..views.view cimport MAX_NDIM
 from .capsules cimport DL_CUDA, DLTensor
 from .library_blocks cimport cupy_block, torch_block
 
 from ..errors import ArgumentError
-from ..storage import elements
-from . import cupy_private, libraries
+from ..views import elements
+from ..compat import cupy_private
+from . import libraries
 from .dlpack import element_of
 from .protocols import import_by_protocol
 from .round_trips import link_if_ours

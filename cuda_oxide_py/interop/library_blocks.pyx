@@ -10,15 +10,16 @@ cimport cython
 from cpython.weakref cimport PyWeakref_NewRef
 
 from ..memory.block cimport foreign_block
-from ..runtime.context cimport primary_context
-from ..runtime.placement cimport Library, cupy_library, torch_library
-from ..runtime.stream cimport timeline_of
-from .cupy_pool cimport is_reused_on
+from ..order.context cimport primary_context
+from ..submit.placement cimport Library, cupy_library, torch_library
+from ..submit.stream cimport timeline_of
+from ..compat.cupy_pool cimport is_reused_on
 
 import sys
 
-from ..storage.view import view_span
-from . import cupy_private, libraries, torch_private
+from ..views.view import view_span
+from ..compat import cupy_private, torch_private
+from . import libraries
 
 cdef str C_CONTIGUOUS = cupy_private.C_CONTIGUOUS
 

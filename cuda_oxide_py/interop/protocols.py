@@ -8,18 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from ..device.interface import LEGACY_STREAM, PER_THREAD_STREAM
-from ..device.select import active
+from ..backends import active
+from ..driver.interface import LEGACY_STREAM, PER_THREAD_STREAM
 from ..errors import ArgumentError
-from ..memory.deferred import OnDrop
-from ..memory.sharing import record_access
-from ..runtime.context import ContextGuard
-from ..runtime.events import Timer
-from ..runtime.history import Mode
-from ..runtime.placement import CUPY
-from ..runtime.stream import Stream, from_handle, own_stream
-from ..runtime.submission import LIBRARY_WORK, Submission
-from ..storage.view import View, view_span
+from ..order.context import ContextGuard
+from ..order.deferred import OnDrop
+from ..order.history import Mode
+from ..submit.events import Timer
+from ..submit.placement import CUPY
+from ..submit.stream import Stream, from_handle, own_stream
+from ..submit.submission import LIBRARY_WORK, Submission
+from ..views.sharing import record_access
+from ..views.view import View, view_span
 from . import dlpack, libraries
 from .array_interface import beyond_dlpack, read_interface
 from .dlpack import Described

@@ -12,8 +12,8 @@ import weakref
 from collections import OrderedDict
 
 from ..memory.block import Block
-from ..memory.sharing import Export, share_with_alias
-from ..memory.storage import Storage
+from ..views.sharing import Export, share_with_alias
+from ..views.storage import Storage
 
 _RECENT_EXPORTS = 1024
 _exported: OrderedDict[int, weakref.ref[Storage]] = OrderedDict()  # The latest comes last.

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from ..device.with_block import with_block
-from ..runtime.stream import Stream
+from ..submit.stream import Stream
+from ..support.with_block import with_block
 from . import libraries
 
 

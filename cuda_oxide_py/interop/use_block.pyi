@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
-from ..device.with_block import with_block
-from ..runtime.stream import Stream
+from ..submit.stream import Stream
+from ..support.with_block import with_block
 from ..typing import Arrays, StreamLike
 
 @with_block

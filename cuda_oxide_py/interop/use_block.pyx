@@ -5,19 +5,19 @@ that later accesses wait for. In between there is no event yet, so the arrays ar
 work that conflicts with them is refused.
 """
 
-from ..runtime.borrows cimport Borrow
-from ..runtime.context cimport Context
-from ..runtime.history cimport READ, WRITE
-from ..runtime.placement cimport running_torch
-from ..runtime.scope cimport current_scope
-from ..runtime.stream cimport timeline_of
-from ..runtime.submission cimport Submission
+from ..memory.borrows cimport Borrow
+from ..order.context cimport Context
+from ..order.history cimport READ, WRITE
+from ..submit.placement cimport running_torch
+from ..order.scope cimport current_scope
+from ..submit.stream cimport timeline_of
+from ..submit.submission cimport Submission
 
-from ..device.callsite import call_site
-from ..device.select import active
-from ..device.with_block import with_block
-from ..runtime.scope import is_recording, scoped
-from ..runtime.submission import USE_BEGIN
+from ..support.callsite import call_site
+from ..backends import active
+from ..support.with_block import with_block
+from ..order.scope import is_recording, scoped
+from ..submit.submission import USE_BEGIN
 from .imports import add_arrays
 from .torch_streams import current_in_torch
 

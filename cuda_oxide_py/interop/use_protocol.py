@@ -10,14 +10,14 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from ..device.with_block import with_block
 from ..errors import ArgumentError
-from ..runtime.history import Mode
-from ..runtime.scope import is_recording
-from ..runtime.stream import Stream, own_stream
-from ..runtime.submission import Submission
-from ..storage.view import View
+from ..order.history import Mode
+from ..order.scope import is_recording
+from ..submit.stream import Stream, own_stream
+from ..submit.submission import Submission
+from ..support.with_block import with_block
 from ..typing import DTypeLike
+from ..views.view import View
 from .dlpack import Described
 from .wrapping import described, wrap
 

@@ -3,16 +3,16 @@
 import operator
 from typing import Any
 
-from ..device.interface import Location
-from ..device.select import active
+from ..backends import active
+from ..driver.interface import Location
 from ..errors import ArgumentError
 from ..memory.block import foreign_block
-from ..memory.storage import foreign_storage
-from ..runtime.context import Context, ContextGuard, current_context, primary_context
-from ..runtime.placement import Library
-from ..storage import elements
-from ..storage.view import View, view_span, view_storage
+from ..order.context import Context, ContextGuard, current_context, primary_context
+from ..submit.placement import Library
 from ..typing import DTypeLike
+from ..views import elements
+from ..views.storage import foreign_storage
+from ..views.view import View, view_span, view_storage
 from . import libraries
 from .dlpack import Described
 

@@ -1,8 +1,8 @@
 cimport cython
 
-from ..runtime.accesses cimport Extent
-from ..runtime.history cimport READ, Mode
-from ..runtime.submission cimport Submission
+from ..memory.accesses cimport Extent
+from ..order.history cimport READ, Mode
+from ..submit.submission cimport Submission
 
 
 @cython.final

@@ -2,11 +2,11 @@
 
 cimport cython
 
-from ..runtime.history cimport ATOMIC, WRITE
+from ..order.history cimport ATOMIC, WRITE
 
 from collections.abc import Sequence
 
-from ..device.callsite import warn
+from ..support.callsite import warn
 from ..errors import ArgumentError, BorrowError, ClosedError, LaunchWarning
 from ..interop.imports import add_arrays
 

@@ -7,10 +7,10 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from ..device.code import Dim3, Geometry
-from ..device.interface import DeviceProperties
-from ..device.with_block import with_block
+from ..driver.code import Dim3, Geometry
+from ..driver.interface import DeviceProperties
 from ..errors import LaunchError
+from ..support.with_block import with_block
 from .config import LaunchContract, dimensions
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..device.code import Dim3
+from ..driver.code import Dim3
 from ..errors import LaunchError
 from ..typing import Dims
 

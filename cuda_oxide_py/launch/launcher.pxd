@@ -1,8 +1,8 @@
 from cpython.ref cimport PyObject
 
-from ..device.work cimport KernelLaunch, Shape
-from ..runtime.context cimport Context
-from ..runtime.submission cimport Submission
+from ..driver.work cimport KernelLaunch, Shape
+from ..order.context cimport Context
+from ..submit.submission cimport Submission
 from .loaded cimport Code, LoadedKernel
 
 

@@ -11,18 +11,18 @@ from cpython.object cimport PyTypeObject
 from cpython.tuple cimport PyTuple_GET_ITEM
 from libc.stdint cimport int64_t
 
-from ..memory.deferred cimport references
-from ..runtime.context cimport default_context
-from ..runtime.scope cimport current_scope, live
-from ..runtime.stream cimport from_handle
-from ..runtime.submission cimport Purpose, new_submission, recycle
+from ..order.deferred cimport references
+from ..order.context cimport default_context
+from ..order.scope cimport current_scope, live
+from ..submit.stream cimport from_handle
+from ..submit.submission cimport Purpose, new_submission, recycle
 from .arguments cimport add_named, argument_tuple, named_arrays, warn_of_empty_grid
 from .scalars cimport as_count
 
 from ..errors import ArgumentError, OxideError
-from ..interop import torch_private
-from ..runtime import observer
-from ..runtime import submission as submissions
+from ..compat import torch_private
+from ..order import observer
+from ..submit import submission as submissions
 from .checks import about_kernel
 from .config import dimensions, shared_bytes
 from .reporting import reported

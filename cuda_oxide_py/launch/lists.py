@@ -12,17 +12,17 @@ import numpy as np
 
 from ..errors import ArgumentError
 from ..interop.imports import import_array, not_on_device
-from ..runtime.context import Context
-from ..runtime.history import Mode
-from ..runtime.stream import own_stream
-from ..runtime.submission import Purpose, Submission
-from ..runtime.timeline import Fence
-from ..runtime.untracked import Untracked
-from ..storage.elements import describe
-from ..storage.steps import copy_step
+from ..order.context import Context
+from ..order.history import Mode
+from ..order.timeline import Fence
 from ..storage.transfer import host_array
-from ..storage.view import View, new_view, staging_for
+from ..submit.stream import own_stream
+from ..submit.submission import Purpose, Submission
+from ..submit.untracked import Untracked
 from ..typing import ArrayLike
+from ..views.elements import describe
+from ..views.steps import copy_step
+from ..views.view import View, new_view, staging_for
 from .arguments import Argument
 
 _UPLOAD = Purpose("copy", bypasses_sink=True, joins_foreign_capture=False)

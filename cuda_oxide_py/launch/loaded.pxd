@@ -1,9 +1,9 @@
 cimport cython
 from libc.stdint cimport int64_t
 
-from ..device.table cimport Handle
-from ..device.work cimport Shape
-from ..runtime.context cimport Context
+from ..driver.table cimport Handle
+from ..driver.work cimport Shape
+from ..order.context cimport Context
 from .variables cimport Variables
 
 

@@ -1,8 +1,8 @@
 from collections.abc import Callable
 from typing import final
 
-from ..device.code import Function, Geometry
-from ..runtime.context import Context
+from ..driver.code import Function, Geometry
+from ..order.context import Context
 from .checks import KernelLimits
 from .config import LaunchContract
 from .variables import Variables

@@ -11,10 +11,10 @@ import functools
 import math
 from numbers import Integral
 
-from ..device.code import Geometry
-from ..device.locks import Lock
+from ..driver.code import Geometry
+from ..support.locks import Lock
 from ..errors import LaunchError
-from ..runtime.context import ContextGuard
+from ..order.context import ContextGuard
 from . import checks
 from .config import shared_bytes
 

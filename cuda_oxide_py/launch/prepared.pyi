@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ..device.code import Geometry
+from ..driver.code import Geometry
 from ..ops.op import DeviceOp
 from ..typing import Arrays, StreamLike
 from .config import LaunchConfig, LaunchContract

@@ -2,9 +2,9 @@
 
 from cpython.ref cimport PyObject
 
-from ..device.work cimport KernelLaunch, Shape
-from ..runtime.context cimport Context
-from ..runtime.submission cimport Submission
+from ..driver.work cimport KernelLaunch, Shape
+from ..order.context cimport Context
+from ..submit.submission cimport Submission
 from .arguments cimport Argument, argument_tuple, named_arrays
 from .launcher cimport Launcher
 from .loaded cimport Code, LoadedKernel
@@ -14,7 +14,7 @@ from collections.abc import Iterator
 
 from ..errors import ArgumentError, LaunchError
 from ..ops.op import DeviceOp, resolved
-from ..storage.elements import describe
+from ..views.elements import describe
 from .config import LaunchConfig, LaunchContract
 from .launcher import fast_calls
 

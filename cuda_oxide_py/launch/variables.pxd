@@ -1,6 +1,6 @@
 cimport cython
 
-from ..runtime.submission cimport Submission
+from ..submit.submission cimport Submission
 
 
 @cython.final

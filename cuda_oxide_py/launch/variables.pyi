@@ -1,9 +1,9 @@
 from collections.abc import Callable
 from typing import final
 
-from ..runtime.context import Context
-from ..runtime.history import Mode
-from ..storage.view import View
+from ..order.context import Context
+from ..order.history import Mode
+from ..views.view import View
 
 @final
 class Variables:

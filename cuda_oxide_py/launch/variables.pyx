@@ -9,18 +9,18 @@ result. There a launch accesses just the variables that its kernel names, handed
 
 cimport cython
 
-from ..runtime.accesses cimport Extent
-from ..runtime.call_order cimport displaced_streams
-from ..runtime.scope cimport live
+from ..memory.accesses cimport Extent
+from ..submit.call_order cimport displaced_streams
+from ..order.scope cimport live
 
 import numpy as np
 
 from ..compiler.variables import ANY_VARIABLE
 from ..memory.block import foreign_block
-from ..memory.storage import foreign_storage
-from ..runtime.timeline import busy_fences
-from ..runtime.untracked import Untracked
-from ..storage.view import View, view_storage
+from ..views.storage import foreign_storage
+from ..order.timeline import busy_fences
+from ..submit.untracked import Untracked
+from ..views.view import View, view_storage
 
 
 @cython.final

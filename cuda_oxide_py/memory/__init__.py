@@ -1,1 +1,1 @@
-"""Blocks of memory, the pool that they come from, and freeing them later. Private."""
+"""Blocks, accesses to them, borrows and the pool. Private."""

@@ -1,9 +1,9 @@
 cimport cython
 from libc.stdint cimport uint64_t
 
-from ..runtime.context cimport Context
-from ..runtime.history cimport History
-from ..runtime.region cimport Region
+from ..order.context cimport Context
+from ..order.history cimport History
+from ..order.region cimport Region
 
 cpdef enum Origin:
     DEVICE  # From CuPy's allocator.

@@ -2,11 +2,11 @@ from collections.abc import Callable
 from enum import IntEnum
 from typing import Any, final
 
-from ..runtime.context import Context
-from ..runtime.history import Mode
-from ..runtime.placement import Library
-from ..runtime.stream import Stream
-from ..runtime.timeline import Fence
+from ..order.context import Context
+from ..order.history import Mode
+from ..order.timeline import Fence
+from ..submit.placement import Library
+from ..submit.stream import Stream
 
 class Origin(IntEnum):
     DEVICE = 0

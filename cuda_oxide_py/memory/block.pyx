@@ -9,10 +9,10 @@ was seen, so each access to a shared block is ordered with all of those.
 
 cimport cython
 
-from ..runtime.history cimport WRITE, Mode, shared
-from ..runtime.region cimport contiguous
-from ..runtime.timeline cimport Fence, fences_of
-from ..runtime.unsent cimport send_touching
+from ..order.history cimport WRITE, Mode, shared
+from ..order.region cimport contiguous
+from ..order.timeline cimport Fence, fences_of
+from ..order.unsent cimport send_touching
 
 from ..errors import ArgumentError
 

@@ -1,10 +1,10 @@
 cimport cython
 from libc.stdint cimport uint64_t
 
-from ..runtime.context cimport Context
-from ..runtime.timeline cimport Timeline
+from ..order.context cimport Context
+from ..order.timeline cimport Timeline
 from .block cimport Block, Origin
-from .deferred cimport Holder
+from ..order.deferred cimport Holder
 
 cdef struct Totals:  # Bytes, as they were asked for.
     uint64_t live, pending

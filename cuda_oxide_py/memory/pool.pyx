@@ -19,22 +19,24 @@ to the sweeper.
 cimport cython
 from cpython.ref cimport PyObject
 
-from ..device.table cimport check_alive, enqueuing, state
-from ..runtime.history cimport READ, History, Record, shared
-from ..runtime.timeline cimport in_flight
-from ..runtime.unsent cimport send_all, unsent
+from ..driver.table cimport check_alive, enqueuing, state
+from ..order.history cimport READ, History, Record, shared
+from ..order.timeline cimport in_flight
+from ..order.unsent cimport send_all, unsent
 from .block cimport counters, new_block, unused
-from .deferred cimport discard, discard_postponed, pop_last, queues, references, run_own_releases
+from ..order.deferred cimport (
+    discard, discard_postponed, pop_last, queues, references, run_own_releases
+)
 
 import contextlib
 import gc
 import threading
 
-from ..device.callsite import call_site
-from ..device.select import active
+from ..support.callsite import call_site
+from ..backends import active
 from ..errors import DeviceError
-from ..runtime import observer
-from ..runtime.context import ContextGuard
+from ..order import observer
+from ..order.context import ContextGuard
 from .reclaim import free_pending
 
 cdef enum:

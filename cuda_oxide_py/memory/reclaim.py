@@ -1,11 +1,11 @@
 """Getting finished work's memory back now, instead of when the sweeper comes to it."""
 
-from ..device import table
-from ..runtime.context import flush_output
-from ..runtime.scope import check_may_wait
-from ..runtime.timeline import busy_fences
-from . import deferred
-from .sweeper import sweeper
+from ..driver import table
+from ..order import deferred
+from ..order.context import flush_output
+from ..order.scope import check_may_wait
+from ..order.sweeper import sweeper
+from ..order.timeline import busy_fences
 
 # One release can start another: a graph holds an export, which holds a storage, and so on.
 _LONGEST_CHAIN = 16

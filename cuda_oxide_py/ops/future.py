@@ -6,9 +6,9 @@ from collections.abc import Generator
 from typing import Any, Generic, TypeVar
 
 from ..errors import DeviceError
-from ..runtime.events import wait_for
-from ..runtime.reactor import Alarm, reached
-from ..runtime.scope import check_may_wait
+from ..order.reactor import Alarm, reached
+from ..order.scope import check_may_wait
+from ..submit.events import wait_for
 from .task import Cancelled, Failure, Task
 
 T = TypeVar("T", covariant=True)

@@ -4,10 +4,10 @@ from collections.abc import Callable, Generator
 from functools import partial
 from typing import Any, Generic, TypeVar, overload
 
-from ..device.locks import Lock
 from ..errors import ArgumentError
-from ..runtime.scope import check_may_wait, is_recording
-from ..runtime.stream import as_stream
+from ..order.scope import check_may_wait, is_recording
+from ..submit.stream import as_stream
+from ..support.locks import Lock
 from ..typing import StreamLike
 from .future import DeviceFuture
 from .task import Run, Steps, Stop, Task

@@ -1,9 +1,9 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
-from ..runtime.context import Context
-from ..runtime.scope import ScopeBlock
-from ..runtime.stream import Stream
+from ..order.context import Context
+from ..order.scope import ScopeBlock
+from ..submit.stream import Stream
 
 class Policy(ScopeBlock, ABC):
     streams: Sequence[Stream]

@@ -7,8 +7,8 @@ from abc import ABC, abstractmethod
 from numbers import Integral
 
 from ..errors import ArgumentError
-from ..runtime.scope import ScopeBlock, current_scope
-from ..runtime.stream import Stream, as_stream
+from ..order.scope import ScopeBlock, current_scope
+from ..submit.stream import Stream, as_stream
 
 
 class Policy(ScopeBlock, ABC):

@@ -13,11 +13,11 @@ from collections.abc import Callable, Generator
 from enum import Enum, auto
 from typing import Any, NoReturn, TypeVar
 
-from ..device.locks import Lock
-from ..runtime.scope import current_scope, scoped
-from ..runtime.stream import Stream
-from ..runtime.timeline import Fence, Timeline
-from ..runtime.unsent import send_own
+from ..order.scope import current_scope, scoped
+from ..order.timeline import Fence, Timeline
+from ..order.unsent import send_own
+from ..submit.stream import Stream
+from ..support.locks import Lock
 from .tracebacks import drop_frames
 
 R = TypeVar("R")

@@ -1,1 +1,1 @@
-"""Views of memory: ours, pinned and foreign. Private."""
+"""Tensors, buffers, pinned memory, transfers, borrows and virtual memory. Private."""

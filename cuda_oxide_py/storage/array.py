@@ -11,11 +11,12 @@ from ..errors import ArgumentError, CastError
 from ..interop import dlpack, exports
 from ..interop.cupy_calls import CupyInput
 from ..interop.library_arrays import view_of
-from ..runtime.history import Mode
-from ..runtime.submission import CLEAR, IMPORT, Submission
+from ..order.history import Mode
+from ..submit.submission import CLEAR, IMPORT, Submission
 from ..typing import DTypeLike, HostArray, Shape, StreamLike
-from . import assignment, downloads, elements, pickling, steps, transfer
-from .view import View, new_view
+from ..views import elements, steps
+from ..views.view import View, new_view
+from . import assignment, downloads, pickling, transfer
 
 if TYPE_CHECKING:
     import cupy

@@ -7,8 +7,9 @@ import numpy as np
 from .. import dtypes
 from ..errors import ArgumentError
 from ..interop.imports import import_array
-from . import elements, transfer
-from .view import View
+from ..views import elements
+from ..views.view import View
+from . import transfer
 
 
 def is_element(value: object, dtype: np.dtype[Any]) -> bool:

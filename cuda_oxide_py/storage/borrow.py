@@ -8,18 +8,18 @@ import contextlib
 from collections.abc import Iterator
 from typing import Any, TypeVar, overload
 
-from ..device.callsite import call_site
-from ..device.with_block import with_block
 from ..interop import imports
+from ..memory.accesses import Accesses
 from ..memory.block import Block
-from ..memory.sharing import record_access
-from ..runtime.accesses import Accesses
-from ..runtime.borrows import Borrow
-from ..runtime.history import Mode
-from ..runtime.scope import Sink, is_recording
-from ..runtime.stream import Stream, reachable
-from ..runtime.submission import HAND_BACK, HAND_OVER
+from ..memory.borrows import Borrow
+from ..order.history import Mode
+from ..order.scope import Sink, is_recording
+from ..submit.stream import Stream, reachable
+from ..submit.submission import HAND_BACK, HAND_OVER
+from ..support.callsite import call_site
+from ..support.with_block import with_block
 from ..typing import ArrayLike
+from ..views.sharing import record_access
 from .array import Array
 from .tensor import Tensor, public
 

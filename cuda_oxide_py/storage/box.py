@@ -6,12 +6,12 @@ from typing import Self
 
 from ..errors import ArgumentError
 from ..interop import wrapping
-from ..memory.storage import adopt
-from ..runtime.context import Context, given_context
+from ..order.context import Context, given_context
 from ..typing import DTypeLike
-from . import elements
+from ..views import elements
+from ..views.storage import adopt
+from ..views.view import view_span, view_storage
 from .tensor import DeviceBuffer, buffer_shape
-from .view import view_span, view_storage
 
 
 class DeviceBox(DeviceBuffer):

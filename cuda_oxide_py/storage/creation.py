@@ -9,11 +9,12 @@ from ..errors import ArgumentError
 from ..interop import imports
 from ..memory.block import Origin
 from ..typing import DTypeLike, LikeOrder, Order, Shape, StreamLike
-from . import elements, transfer
+from ..views import elements
+from ..views.view import View, layout_only, new_view
+from . import transfer
 from .array import allocate, filled
 from .orders import backwards, is_fortran, order_like
 from .tensor import Tensor
-from .view import View, layout_only, new_view
 
 # The spellings of types that need no zeroing, so that `empty` is one lookup and one call.
 _UNCHECKED: dict[object, np.dtype[Any]] = {}

@@ -13,20 +13,21 @@ from typing import Any
 
 import numpy as np
 
-from ..device.with_block import with_block
 from ..errors import ArgumentError, OutOfMemoryError
-from ..runtime.accesses import Accesses
-from ..runtime.events import wait_for
-from ..runtime.history import Mode
-from ..runtime.reactor import reached
-from ..runtime.scope import check_may_wait
-from ..runtime.stream import Stream
-from ..runtime.submission import DOWNLOAD
-from ..runtime.timeline import Fence, Timeline
+from ..memory.accesses import Accesses
+from ..order.history import Mode
+from ..order.reactor import reached
+from ..order.scope import check_may_wait
+from ..order.timeline import Fence, Timeline
+from ..submit.events import wait_for
+from ..submit.stream import Stream
+from ..submit.submission import DOWNLOAD
+from ..support.with_block import with_block
 from ..typing import HostArray, StreamLike
-from . import elements, steps, transfer
-from .staging import move_if_contiguous
-from .view import View, new_view, staging_for
+from ..views import elements, steps
+from ..views.staging import move_if_contiguous
+from ..views.view import View, new_view, staging_for
+from . import transfer
 
 _MOST_STREAMS = 32
 _AWAITED_WHOLE = 32 << 20

@@ -2,8 +2,8 @@
 
 from ..errors import ArgumentError
 from ..typing import LikeOrder, Order, Shape
-from . import elements
-from .view import View, layout_only
+from ..views import elements
+from ..views.view import View, layout_only
 
 
 def is_fortran(order: object) -> bool:

@@ -5,20 +5,21 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from ..device.callsite import call_site
 from ..errors import ArgumentError
+from ..memory.accesses import Accesses
 from ..memory.block import Origin
-from ..runtime.accesses import Accesses
-from ..runtime.borrows import Borrow
-from ..runtime.events import wait_for
-from ..runtime.history import Mode
-from ..runtime.reactor import reached
-from ..runtime.scope import check_may_wait
-from ..runtime.timeline import Fence
+from ..memory.borrows import Borrow
+from ..order.history import Mode
+from ..order.reactor import reached
+from ..order.scope import check_may_wait
+from ..order.timeline import Fence
+from ..submit.events import wait_for
+from ..support.callsite import call_site
 from ..typing import DTypeLike, HostArray, ModeName, Shape, StreamLike
-from . import downloads, elements, pickling, transfer
+from ..views import elements
+from ..views.view import View, new_view
+from . import downloads, pickling, transfer
 from .array import Array, unpickled
-from .view import View, new_view
 
 
 class PinnedHostBuffer(Array):

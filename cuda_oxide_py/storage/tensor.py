@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from .. import dtypes
 from ..errors import ArgumentError, CastError
 from ..typing import DTypeLike, LikeOrder, Order, Shape, StreamLike
-from . import elements, transfer
+from ..views import elements
+from ..views.view import View, new_view
+from . import transfer
 from .array import DeviceArray, allocate, filled
 from .orders import backwards, is_fortran, order_like
-from .view import View, new_view
 
 _A = TypeVar("_A", bound=DeviceArray)
 

@@ -12,22 +12,22 @@ from typing import Any
 import numpy as np
 
 from .. import dtypes
-from ..device.select import active
+from ..backends import active
 from ..errors import ArgumentError
 from ..interop import libraries
+from ..memory.accesses import Accesses
 from ..memory.block import Origin, foreign_block
-from ..memory.storage import foreign_storage
-from ..runtime.accesses import Accesses
-from ..runtime.context import Context, ContextGuard
-from ..runtime.history import Mode
-from ..runtime.placement import running_torch
-from ..runtime.stream import Stream, own_stream
-from ..runtime.submission import COPY, IMPORT, STAGED_COPY, Submission
+from ..order.context import Context, ContextGuard
+from ..order.history import Mode
+from ..submit.placement import running_torch
+from ..submit.stream import Stream, own_stream
+from ..submit.submission import COPY, IMPORT, STAGED_COPY, Submission
 from ..typing import HostArray, StreamLike
-from . import elements
-from .staging import move_if_contiguous
-from .steps import copy_step
-from .view import View, new_view, staging_for, view_span, view_storage
+from ..views import elements
+from ..views.staging import move_if_contiguous
+from ..views.steps import copy_step
+from ..views.storage import foreign_storage
+from ..views.view import View, new_view, staging_for, view_span, view_storage
 
 _PIECE = 256 << 20  # The most staging that one transfer takes at a time.
 

@@ -7,7 +7,7 @@ from typing import Any
 from ..errors import ArgumentError
 from ..interop import wrapping
 from ..typing import DTypeLike, Shape
-from . import elements
+from ..views import elements
 from .tensor import DeviceBuffer, Tensor, public
 
 

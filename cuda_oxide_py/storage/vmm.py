@@ -9,18 +9,18 @@ import operator
 import threading
 from functools import partial
 
-from ..device.locks import Lock
-from ..device.select import active
+from ..backends import active
 from ..errors import ArgumentError, OutOfMemoryError
 from ..memory import reclaim
 from ..memory.block import foreign_block
-from ..memory.deferred import OnDrop
-from ..memory.storage import Storage, adopt, foreign_storage
-from ..runtime.context import Context, ContextGuard, Device, given_context
+from ..order.context import Context, ContextGuard, Device, given_context
+from ..order.deferred import OnDrop
+from ..support.locks import Lock
 from ..typing import DTypeLike
-from . import elements
+from ..views import elements
+from ..views.storage import Storage, adopt, foreign_storage
+from ..views.view import view_storage
 from .tensor import DeviceBuffer
-from .view import view_storage
 
 
 def granularity(context: Context | None = None) -> int:

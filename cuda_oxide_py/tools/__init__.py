@@ -1,1 +1,1 @@
-"""Tracing, notebooks, the pytest plugin and the command line. Private."""
+"""What starts the package from outside: the command line, the magic and pytest. Private."""

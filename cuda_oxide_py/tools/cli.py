@@ -8,8 +8,8 @@ from pathlib import Path
 
 from .._version import __version__
 from ..errors import OxideError
+from ..testing.cupy_patch import patch_cupy
 from .bench import main as bench
-from .cupy_patch import patch_cupy
 from .doctor import examine
 
 # In a checkout, demo.py there is a link to examples/inter_kernel.py.

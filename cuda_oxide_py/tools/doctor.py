@@ -12,14 +12,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .. import backends
 from .._version import __version__
 from ..compiler import cache
-from ..device import select
-from ..device.cuda.machine import GREEN_DRIVER, Machine, spelled
-from ..device.cuda.start import open_driver
-from ..device.sim.simt import toolchain
+from ..driver.cuda.machine import GREEN_DRIVER, Machine, spelled
+from ..driver.cuda.start import open_driver
 from ..errors import CompileError, DeviceError
-from ..runtime.context import current_context
+from ..order.context import current_context
+from ..simulator.simt import toolchain
 from ..storage.creation import asarray
 from ..storage.tensor import Tensor
 
@@ -121,7 +121,7 @@ def check_tile(versions: Mapping[str, str], machine: Machine | None) -> Iterator
 def _check_driver() -> tuple[Finding, Machine | None]:
     if os.environ.get("CUDA_OXIDE_BACKEND") == "sim":
         return _note("Driver", "not used, because CUDA_OXIDE_BACKEND is sim"), None
-    if not select.driver_installed():
+    if not backends.driver_installed():
         return _note("Driver", "not installed; only the simulator can run"), None
     try:
         machine = open_driver()[1]
@@ -169,7 +169,7 @@ def _check_running(
     except Exception as error:
         yield Finding("Backend", "did not start", str(error))
         return
-    yield Finding("Backend", f"{select.backend()}, on {device.name}")
+    yield Finding("Backend", f"{backends.backend()}, on {device.name}")
     if machine:
         for_simt, for_tile = _install(f"cu{machine.cuda}"), _install("tile")
         yield _trial("CuPy code", _add_one_in_cupy, 4, for_simt)

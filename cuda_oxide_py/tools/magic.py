@@ -10,7 +10,7 @@ from IPython.core.magic import no_var_expand
 
 from ..compiler.names import non_template_kernels
 from ..launch.simt.module import RawModule
-from .recovery import clear_fault
+from ..testing.recovery import clear_fault
 
 
 def _variables(wanted: list[str]) -> dict[str, str]:

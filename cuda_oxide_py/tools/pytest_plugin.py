@@ -15,7 +15,9 @@ _IS_RECENT = (
     and "wrapper" in inspect.signature(pluggy.HookimplMarker.__call__).parameters
 )
 
-pytest_plugins = [f"{__package__}.pytest_{part}" for part in ("hooks", "fixtures") if _IS_RECENT]
+pytest_plugins = [
+    f"cuda_oxide_py.testing.pytest_{part}" for part in ("hooks", "fixtures") if _IS_RECENT
+]
 
 
 def pytest_addoption(parser: "pytest.Parser") -> None:

@@ -10,14 +10,14 @@ from struct_cases import FIRST_PARAMETERS, NAMED, STRUCTS, UNLISTED, VARIABLES, 
 
 from cuda_oxide_py.compiler import fields, signature, variables
 from cuda_oxide_py.compiler.names import demangle
-from cuda_oxide_py.device.code import Source
+from cuda_oxide_py.driver.code import Source
 from cuda_oxide_py.errors import CompileError
 
 pytest.importorskip("cupy")
 
 from cuda.bindings import nvrtc
 
-from cuda_oxide_py.device.cuda import modules, nvcc, probe, toolkit
+from cuda_oxide_py.driver.cuda import modules, nvcc, probe, toolkit
 
 needs_nvcc = pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc")
 BACKENDS = ["nvrtc", pytest.param("nvcc", marks=needs_nvcc)]

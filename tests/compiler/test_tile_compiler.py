@@ -72,7 +72,7 @@ ANNOTATED_ARGS = (np.zeros((3, 16), "f4"), np.zeros(16, "f4"), 1, 16, True, np.f
 
 
 def test_specs_and_the_interpreter_import_without_cutile():
-    code = "import sys, cuda_oxide_py.device.sim.tile; sys.exit('cuda.tile' in sys.modules)"
+    code = "import sys, cuda_oxide_py.simulator.tile; sys.exit('cuda.tile' in sys.modules)"
     python("-c", code)
 
 

@@ -13,12 +13,12 @@ from kernels import N, ramp, settled
 from numpy.testing import assert_array_equal
 
 import cuda_oxide_py as ox
-from cuda_oxide_py.device.select import active
-from cuda_oxide_py.device.sim.engine import Refusal
-from cuda_oxide_py.device.work import PythonWork
+from cuda_oxide_py.backends import active
+from cuda_oxide_py.driver.work import PythonWork
 from cuda_oxide_py.graphs import group_graphs
-from cuda_oxide_py.runtime import route
-from cuda_oxide_py.runtime.observer import Observer, observing
+from cuda_oxide_py.order.observer import Observer, observing
+from cuda_oxide_py.simulator.engine import Refusal
+from cuda_oxide_py.submit import route
 from cuda_oxide_py.testing import hold
 
 module = ox.RawModule(

@@ -7,7 +7,7 @@ from numpy.testing import assert_array_equal
 
 import cuda_oxide_py as ox
 from cuda_oxide_py.graphs import temporaries
-from cuda_oxide_py.runtime.scope import current_scope
+from cuda_oxide_py.order.scope import current_scope
 
 SIZE = 4 * N
 

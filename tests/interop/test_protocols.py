@@ -18,7 +18,7 @@ from numpy.testing import assert_array_equal
 
 import cuda_oxide_py as ox
 from cuda_oxide_py.interop import dlpack
-from cuda_oxide_py.runtime.stream import as_stream
+from cuda_oxide_py.submit.stream import as_stream
 from cuda_oxide_py.testing import hold
 from cuda_oxide_py.unsafe import untracked
 

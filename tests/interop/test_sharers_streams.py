@@ -9,8 +9,8 @@ from kernels import ramp, settled
 from numpy.testing import assert_array_equal
 
 import cuda_oxide_py as ox
-from cuda_oxide_py.device.select import active
-from cuda_oxide_py.runtime.context import ContextGuard
+from cuda_oxide_py.backends import active
+from cuda_oxide_py.order.context import ContextGuard
 from cuda_oxide_py.testing import hold
 from cuda_oxide_py.unsafe import untracked
 

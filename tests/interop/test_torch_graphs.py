@@ -245,7 +245,7 @@ def test_streams_and_events_pass_both_ways(simt, streams):
 
 
 def test_a_version_is_bumped_as_pytorch_2_4_needs(simt, monkeypatch):
-    from cuda_oxide_py.interop import torch_private
+    from cuda_oxide_py.compat import torch_private
 
     bumped, tensor = [], on_device(np.zeros(N, "f4"))
     monkeypatch.setattr(torch, "__version__", "2.4.1")

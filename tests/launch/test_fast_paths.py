@@ -14,11 +14,10 @@ from test_launch_modes import WHOLE_GRID
 from test_tile_kernel import Target, head, put
 
 import cuda_oxide_py as ox
-from cuda_oxide_py import dtypes
+from cuda_oxide_py import dtypes, simulator
 from cuda_oxide_py.compiler.tile_specs import ConstantSpec
-from cuda_oxide_py.device import sim
-from cuda_oxide_py.runtime import route
-from cuda_oxide_py.storage.elements import element_bytes
+from cuda_oxide_py.submit import route
+from cuda_oxide_py.views.elements import element_bytes
 
 TYPES = {"bool": "?", "char": "i1", "int": "i4", "size_t": "u8", "float": "f4", "double": "f8"}
 TYPES |= {"__half": "f2", "__nv_bfloat16": dtypes.bf16, "complex<float>": "c8"}
@@ -53,7 +52,7 @@ def python_run_by_a_repeat(launch):
             # On the simulator the driver itself is Python, and so is all that it calls.
             while frame.f_back.f_code is not launch.__code__:
                 frame = frame.f_back
-            if not frame.f_globals["__name__"].startswith(sim.__name__):
+            if not frame.f_globals["__name__"].startswith(simulator.__name__):
                 called.append(frame.f_code.co_name)
 
     ox.reclaim.drain()

@@ -7,7 +7,7 @@ from kernels import TILE, N, ramp, settled, tile_affine
 from numpy.testing import assert_array_equal
 
 import cuda_oxide_py as ox
-from cuda_oxide_py.device import select
+from cuda_oxide_py import backends
 from cuda_oxide_py.testing import hold
 
 module = ox.RawModule("""
@@ -60,8 +60,10 @@ def test_a_tensor_map_is_a_read_of_its_view_unless_it_is_marked(k, streams):
 
 
 def test_the_driver_is_told_the_axes_in_reverse(k, monkeypatch):
-    told, encode = [], select.active().encode_tensor_map
-    monkeypatch.setattr(select.active(), "encode_tensor_map", lambda d: told.append(d) or encode(d))
+    told, encode = [], backends.active().encode_tensor_map
+    monkeypatch.setattr(
+        backends.active(), "encode_tensor_map", lambda d: told.append(d) or encode(d)
+    )
     x = ox.empty((3, 5, 24), "f2")[:, :, :20]
     ox.TensorMap(x, (1, 2, 16), swizzle=64, l2_promotion=256, nan_fill=True)
     ox.TensorMap(ox.empty((1, 7), "i2"), (1, 8))
@@ -160,7 +162,7 @@ def test_nvrtc_knows_the_early_start_functions_only_from_their_header():
 @pytest.fixture
 def started_early(monkeypatch):
     """For each launch that the simulator is given, whether it is a programmatic one."""
-    from cuda_oxide_py.device.sim.engine import Engine
+    from cuda_oxide_py.simulator.engine import Engine
 
     found, launch = [], Engine.launch
 

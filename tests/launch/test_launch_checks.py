@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from cuda_oxide_py import DeviceProperties, LaunchConfig, LaunchContract, LaunchError
-from cuda_oxide_py.device.code import Geometry
+from cuda_oxide_py.driver.code import Geometry
 from cuda_oxide_py.launch import checks
 from cuda_oxide_py.launch.checks import KernelLimits
 

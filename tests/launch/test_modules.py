@@ -16,7 +16,7 @@ from numpy.testing import assert_array_equal
 from programs import python
 
 import cuda_oxide_py as ox
-from cuda_oxide_py.device import select
+from cuda_oxide_py import backends
 from cuda_oxide_py.testing import hold
 
 STORE = """// Größe: one line \\
@@ -57,7 +57,7 @@ def image(kind):
 @pytest.fixture
 def compiles(monkeypatch):
     """The sources that reach the compiler from now on."""
-    backend, sources = select.active(), []
+    backend, sources = backends.active(), []
     compile_module = backend.compile_module
 
     def counted(source, kernels):

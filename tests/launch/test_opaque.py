@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import cuda_oxide_py as ox
-from cuda_oxide_py.runtime.observer import Observer, observing
+from cuda_oxide_py.order.observer import Observer, observing
 
 module = ox.RawModule("""
 struct Pair { float* x; int n; };

@@ -7,8 +7,8 @@ from numpy.testing import assert_array_equal
 from programs import python
 
 import cuda_oxide_py as ox
-from cuda_oxide_py.device.select import active
-from cuda_oxide_py.runtime import route
+from cuda_oxide_py.backends import active
+from cuda_oxide_py.submit import route
 from cuda_oxide_py.testing import hold
 
 module = ox.RawModule(
@@ -97,7 +97,7 @@ def test_pytorchs_profiler_names_the_kernel(simt):
 
 LOOP = """
 import cuda_oxide_py as ox
-from cuda_oxide_py.runtime import route
+from cuda_oxide_py.submit import route
 count, x = ox.RawKernel('extern "C" __global__ void k(int* x) { *x += 1; }', "k"), ox.zeros(1, "i4")
 for step in range(400):
     count((1,), (1,), (x,))

@@ -218,7 +218,7 @@ def test_a_tuple_passes_beside_curand_and_the_rare_functions():
 
 def test_the_probes_share_no_name_with_the_simulators_headers():
     """They are compiled together, and a clash only shows as a struct with no fields."""
-    headers = (Path(ox.__file__).parent / "device/sim/simt/include").rglob("*.*")
+    headers = (Path(ox.__file__).parent / "simulator/simt/include").rglob("*.*")
     probes, simulator = (
         set(re.findall(r"__ox_\w+", text))
         for text in (signature.PRELUDE + fields.prelude(), " ".join(map(Path.read_text, headers)))

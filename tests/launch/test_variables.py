@@ -6,8 +6,8 @@ import pytest
 from struct_cases import NAMED, VARIABLES
 
 import cuda_oxide_py as ox
-from cuda_oxide_py.runtime.placement import default_stream
 from cuda_oxide_py.scheduling import RoundRobin, SingleStream
+from cuda_oxide_py.submit.placement import default_stream
 from cuda_oxide_py.testing import hold
 
 

@@ -134,7 +134,7 @@ def test_a_request_beyond_the_device_fails_at_once_and_says_what_is_held(streams
 
 @pytest.mark.sim
 def test_pending_memory_is_reclaimed_before_running_out(simt, streams, monkeypatch):
-    from cuda_oxide_py.device.sim import memory
+    from cuda_oxide_py.simulator import memory
 
     a, b, *_ = streams
     monkeypatch.setattr(memory, "TOTAL_MEMORY", memory._in_use.get(0, 0) + 20 * MIB)

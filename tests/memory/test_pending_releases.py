@@ -8,10 +8,10 @@ import pytest
 from kernels import N, ramp, settled
 
 import cuda_oxide_py as ox
-from cuda_oxide_py.device.work import PythonWork
-from cuda_oxide_py.memory import sharing
-from cuda_oxide_py.runtime.submission import FILL, Submission
+from cuda_oxide_py.driver.work import PythonWork
+from cuda_oxide_py.submit.submission import FILL, Submission
 from cuda_oxide_py.testing import hold
+from cuda_oxide_py.views import sharing
 
 
 @pytest.fixture

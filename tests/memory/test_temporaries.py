@@ -10,8 +10,8 @@ from kernels import N, cupy_over, ramp, settled
 from numpy.testing import assert_array_equal
 
 import cuda_oxide_py as ox
-from cuda_oxide_py.device.select import active
-from cuda_oxide_py.memory.sweeper import sweeper
+from cuda_oxide_py.backends import active
+from cuda_oxide_py.order.sweeper import sweeper
 from cuda_oxide_py.testing import hold
 
 cupy = pytest.importorskip("cupy")

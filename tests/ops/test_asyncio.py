@@ -10,7 +10,7 @@ from kernels import N, ramp, settled
 from numpy.testing import assert_array_equal
 
 import cuda_oxide_py as ox
-from cuda_oxide_py.runtime.reactor import reactor
+from cuda_oxide_py.order.reactor import reactor
 from cuda_oxide_py.testing import hold
 
 

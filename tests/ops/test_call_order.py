@@ -3,8 +3,8 @@
 import pytest
 
 import cuda_oxide_py as ox
-from cuda_oxide_py.runtime.placement import default_stream
 from cuda_oxide_py.scheduling import Dataflow, Policy, RoundRobin, SingleStream
+from cuda_oxide_py.submit.placement import default_stream
 from cuda_oxide_py.testing import hold
 
 double = ox.RawKernel('extern "C" __global__ void double_(float* x) { *x *= 2; }', "double_")

@@ -9,19 +9,13 @@ from typing import NamedTuple
 import cuda_oxide_py as ox
 
 ROOT = Path(ox.__file__).parent
-# A folder may import those in its own layer and in earlier ones. Modules at the top are leaves,
-# such as `errors`, or public namespaces that only the package itself imports.
-LAYERS = [
-    {"compiler", "display"},
-    {"device"},
-    {"runtime", "memory"},
-    {"ops"},
-    {"storage", "interop"},
-    {"launch", "graphs"},
-    {"tools"},
-]
-# These import nothing of ours, so any layer may use them.
-PRIVATE_NAMES = {"interop.cupy_private", "interop.torch_private"}
+# Each folder or module at the top may import only those that come before it.
+_LAYERS = (
+    "_version errors typing dtypes support compat compiler driver simulator backends order memory "
+    "submit views interop storage ops launch graphs profiling testing tools "
+    "reclaim scheduling unsafe vmm _names __init__ __main__"
+)
+LAYERS = _LAYERS.split()
 OPTIONAL = {"cupy", "cupy_backends", "cuda", "torch", "IPython"}
 STATEMENT = re.compile(
     r"^( *)(?:from (\.*)([\w.]*) c?import (?:\(([^)]*)\)|(.*))|import ([\w.]+))", re.MULTILINE
@@ -43,8 +37,7 @@ def module_of(path):
     return ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
 
 
-def imports_of(path, modules):
-    text = re.sub(r"^if TYPE_CHECKING:\n(?: .*\n|\n)*", "", path.read_text(), flags=re.MULTILINE)
+def imports_of(path, text, modules):
     folders = list(path.relative_to(ROOT).parts[:-1])
     for indent, dots, module, several, one, absolute in STATEMENT.findall(text):
         if not dots:
@@ -58,13 +51,19 @@ def imports_of(path, modules):
 
 
 MODULES = set(map(module_of, sources()))
-IMPORTS = {each for path in sources() for each in imports_of(path, MODULES)}
+FOR_TYPES = re.compile(r"^if TYPE_CHECKING:\n(?: .*\n|\n)*", re.MULTILINE)
+WITH_TYPES = {each for path in sources() for each in imports_of(path, path.read_text(), MODULES)}
+IMPORTS = {
+    each
+    for path in sources()
+    for each in imports_of(path, FOR_TYPES.sub("", path.read_text()), MODULES)
+}
 
 
 def test_the_reader_sees_each_kind_of_import():
     assert {
-        Import("runtime.submission", "runtime.accesses", False),  # It is only in the .pxd file.
-        Import("runtime.submission", "runtime.observer", False),  # `from . import observer`
+        Import("submit.submission", "memory.accesses", False),  # It is only in the .pxd file.
+        Import("submit.submission", "order.observer", False),  # It is imported as a module.
         Import("interop.libraries", "+torch", True),
     } <= IMPORTS
     assert not [each for each in IMPORTS if each.target[0] != "+" and each.target not in MODULES]
@@ -79,17 +78,14 @@ def test_no_modules_import_each_other_in_a_cycle():
     assert len(list(order.static_order())) >= len(MODULES) // 2  # It raises for a cycle.
 
 
-def test_each_folder_imports_only_its_own_layer_and_earlier_ones():
-    level = {folder: index for index, layer in enumerate(LAYERS) for folder in layer}
-    assert set(level) == {path.parent.name for path in ROOT.glob("*/__init__.py")}
-    upward = [
-        each
-        for each in IMPORTS
-        if each.target not in PRIVATE_NAMES
-        and level.get(each.target.split(".")[0], 0) > level.get(each.importer.split(".")[0], 99)
-    ]
-    assert not upward
-    assert not [each for each in IMPORTS if each.importer in PRIVATE_NAMES and "+" not in each[1]]
+def layer_of(module):
+    return LAYERS.index(module.split(".")[0])
+
+
+def test_no_import_goes_upward_even_for_a_type():
+    assert {module.split(".")[0] for module in MODULES} == set(LAYERS)
+    ours = [each for each in WITH_TYPES if each.target[0] != "+"]
+    assert not [each for each in ours if layer_of(each.target) > layer_of(each.importer)]
 
 
 @functools.cache
@@ -112,10 +108,10 @@ def files_matching(pattern):
 def test_other_libraries_private_names_are_in_one_module_each():
     assert files_matching(r"cuda\.tile(\.| import )_(?!_)") == {"compiler.tile"}
     private = r"""(?<![\w.])_?{0}(\(\)|"\])?(\.\w+)*(\._[A-Za-z]| import _)"""
-    assert files_matching(private.format("torch")) == {"interop.torch_private"}
-    assert files_matching(private.format("cupy")) == {"interop.cupy_private"}
+    assert files_matching(private.format("torch")) == {"compat.torch_private"}
+    assert files_matching(private.format("cupy")) == {"compat.cupy_private"}
 
 
 def test_no_module_rebinds_a_global():
     """State belongs to an object. The bridge stands for the driver, whose state is C globals."""
-    assert files_matching(r"(?m)^\s+global ") == {"device.sim.bridge"}
+    assert files_matching(r"(?m)^\s+global ") == {"simulator.bridge"}

@@ -10,7 +10,7 @@ import pytest
 from programs import finished
 
 import cuda_oxide_py as ox
-from cuda_oxide_py.device import select
+from cuda_oxide_py import backends
 
 
 def run(code, **variables):
@@ -40,7 +40,7 @@ def test_the_cuda_backend_imports_with_no_gpu_and_names_only_what_its_libraries_
     libraries = {"cupy": pytest.importorskip("cupy")}
     libraries["driver"] = libraries["cu"] = pytest.importorskip("cuda.bindings.driver")
     for module in pkgutil.walk_packages(ox.__path__, "cuda_oxide_py."):
-        if module.name.startswith("cuda_oxide_py.device.cuda."):
+        if module.name.startswith("cuda_oxide_py.driver.cuda."):
             source = inspect.getsource(importlib.import_module(module.name))
             for library, path in re.findall(
                 r"(?<![\w.`/])(cupy|driver|cu)\.(\w+(?:\.\w+)*)", source
@@ -52,7 +52,7 @@ def test_an_unknown_backend_is_refused():
     assert "must be auto, cuda or sim" in run("ox.Stream()", CUDA_OXIDE_BACKEND="gpu").stderr
 
 
-@pytest.mark.skipif(select.driver_installed(), reason="needs a machine with no driver")
+@pytest.mark.skipif(backends.driver_installed(), reason="needs a machine with no driver")
 def test_with_no_driver_auto_warns_once_and_cuda_says_what_to_do():
     result = run("ox.zeros(1); ox.Stream(); print(ox.backend())", CUDA_OXIDE_BACKEND="auto")
     assert (result.stdout, result.stderr.count("No NVIDIA driver is installed")) == ("sim\n", 1)

@@ -9,8 +9,7 @@ from kernels import N, ramp, settled
 from numpy.testing import assert_array_equal
 
 import cuda_oxide_py as ox
-from cuda_oxide_py import vmm
-from cuda_oxide_py.device import select
+from cuda_oxide_py import backends, vmm
 from cuda_oxide_py.testing import hold
 
 
@@ -22,7 +21,7 @@ def unit():
 @pytest.fixture
 def undone(monkeypatch):
     """The driver's undoing calls so far, by name."""
-    driver, calls = select.active().vmm, []
+    driver, calls = backends.active().vmm, []
 
     def recorded(name, call):
         return lambda *args: (call(*args), calls.append(name))

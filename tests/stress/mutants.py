@@ -19,14 +19,14 @@ class Mutant(NamedTuple):
         return source.replace(self.old, self.new)
 
 
-SUBMISSION, HISTORY = "runtime/submission.pyx", "runtime/history.pyx"
-TIMELINE, ACCESSES = "runtime/timeline.pyx", "runtime/accesses.pyx"
-HANDSHAKE, SCOPE = "runtime/handshake.pyx", "runtime/scope.pyx"
-POOL, BLOCK, SHARING = "memory/pool.pyx", "memory/block.pyx", "memory/sharing.pyx"
+SUBMISSION, HISTORY = "submit/submission.pyx", "order/history.pyx"
+TIMELINE, ACCESSES = "order/timeline.pyx", "memory/accesses.pyx"
+HANDSHAKE, SCOPE = "submit/handshake.pyx", "order/scope.pyx"
+POOL, BLOCK, SHARING = "memory/pool.pyx", "memory/block.pyx", "views/sharing.pyx"
 LAYOUT, DEPENDENCIES = "graphs/layout.py", "graphs/dependencies.py"
 RECORDING, TEMPORARIES = "graphs/recording.py", "graphs/temporaries.py"
 PINNED, BORROW, TRANSFER = "storage/pinned.py", "storage/borrow.py", "storage/transfer.py"
-FOREIGN, REGION = "runtime/foreign_capture.py", "runtime/region.pyx"
+FOREIGN, REGION = "submit/foreign_capture.py", "order/region.pyx"
 BATCH, GROUP = "graphs/batch.pyx", "graphs/group.pyx"
 CONFLICT = "later == WRITE or later != earlier"
 
@@ -37,7 +37,7 @@ MUTANTS = [
     ),
     Mutant(
         "a thread gets another's current stream",
-        "runtime/placement.pyx",
+        "submit/placement.pyx",
         "replaced = self.last_stream, self.last_timeline, self.last_given",
         "replaced = None",
     ),
@@ -79,7 +79,7 @@ MUTANTS = [
     ),
     Mutant(
         "a write repeats a read",
-        "runtime/history.pxd",
+        "order/history.pxd",
         " and history.latest_mode == mode",
         "",
         inlined_in=ACCESSES,
@@ -108,7 +108,7 @@ MUTANTS = [
     Mutant("sharing forgets the uses so far", BLOCK, "shared.absorb(self.history)", "pass"),
     Mutant(
         "borrows refuse nothing",
-        "runtime/borrows.pyx",
+        "memory/borrows.pyx",
         "(mode != READ or claim.exclusive)",
         "False",
     ),
@@ -121,13 +121,13 @@ MUTANTS = [
     Mutant("an overlapping copy goes directly", TRANSFER, "target._overlaps(source) or ", ""),
     Mutant(
         "streams share a launch's graph",
-        "runtime/route.pyx",
+        "submit/route.pyx",
         "graph.key != key or graph.stream != timeline.serial",
         "False",
     ),
     Mutant(
         "a node keeps its old arguments",
-        "device/work.pyx",
+        "driver/work.pyx",
         "status = rewrite(self, self.graph, 0)",
         "status = 0",
         True,
@@ -191,7 +191,7 @@ MUTANTS = [
     Mutant("no cap on submissions in flight", TIMELINE, "IN_FLIGHT = 512", "IN_FLIGHT = 1000000"),
     Mutant(
         "a forked child goes on",
-        "memory/sweeper.py",
+        "order/sweeper.py",
         "os.register_at_fork(after_in_child=",
         "dict(after_in_child=",
     ),
@@ -243,7 +243,7 @@ MUTANTS = [
     ),
     Mutant(
         "a cycle finalizes a shared import's owner",
-        "memory/storage.pyx",
+        "views/storage.pyx",
         "Member(None if self.owns else self.owner)",
         "Member(None)",
     ),
@@ -251,7 +251,7 @@ MUTANTS = [
     Mutant("an alias's first stream is lost", SHARING, "in alias.sharers.streams:", "in ():"),
     Mutant(
         "a death on another thread is not waited for",
-        "memory/deferred.pyx",
+        "order/deferred.pyx",
         "if thread in queues.releasing or",
         "if queues.releasing or",
     ),
@@ -260,7 +260,7 @@ MUTANTS = [
     ),
     Mutant(
         "a shared storage's death is not ordered",
-        "memory/storage.pyx",
+        "views/storage.pyx",
         "if self.member is not None:",
         "if False:",
     ),
@@ -303,7 +303,7 @@ MUTANTS = [
     ),
     Mutant(
         "a thread takes any default stream for its own",
-        "runtime/stream.pyx",
+        "submit/stream.pyx",
         "stream in vars(per_thread).values()",
         "True",
     ),
@@ -337,7 +337,7 @@ MUTANTS = [
         "ticket <= max(needs.get(timeline, 0), timeline.completed)",
         "True",
     ),
-    Mutant("the patch hides a race", "tools/races.py", "if arrived:", "if False:"),
+    Mutant("the patch hides a race", "testing/races.py", "if arrived:", "if False:"),
     # Other libraries' graphs
     Mutant("their graph keeps nothing", FOREIGN, "_kept[id(keep_alive)] = keep_alive", "pass"),
     Mutant("their graph keeps a library's array", FOREIGN, "if block.library is None:", "if True:"),
@@ -382,7 +382,7 @@ MUTANTS = [
     Mutant("opaque work in a graph is no barrier", LAYOUT, "= accesses.opaque and", "= False and"),
     Mutant(
         "opaque work under a policy is not ordered",
-        "runtime/call_order.pyx",
+        "submit/call_order.pyx",
         "OPAQUE_IN_POLICY if opaque else TRACKED_IN_POLICY",
         "TRACKED_IN_POLICY",
     ),

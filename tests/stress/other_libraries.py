@@ -16,9 +16,9 @@ import cupy
 import numpy as np
 
 import cuda_oxide_py as ox
-from cuda_oxide_py.device.select import active
-from cuda_oxide_py.device.work import GraphLaunch
-from cuda_oxide_py.runtime.stream import as_stream
+from cuda_oxide_py.backends import active
+from cuda_oxide_py.driver.work import GraphLaunch
+from cuda_oxide_py.submit.stream import as_stream
 
 from . import mixing
 
@@ -150,7 +150,7 @@ class Simulated:
 
     def allocate(self, values):
         """Freed and poisoned the moment that it dies, unless our own work is still on it."""
-        from cuda_oxide_py.device.sim.arena import as_bytes
+        from cuda_oxide_py.simulator.arena import as_bytes
 
         address, memory, _ = active().allocate(values.nbytes, 0)
         as_bytes(address, values.nbytes)[:] = values.reshape(-1).view(np.uint8)

@@ -117,7 +117,7 @@ def _room():
         import cupy
 
         return cupy.cuda.runtime.memGetInfo()[0]
-    from cuda_oxide_py.device.sim import memory
+    from cuda_oxide_py.simulator import memory
 
     memory.TOTAL_MEMORY = 32 << 20
     return memory.TOTAL_MEMORY

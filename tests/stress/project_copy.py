@@ -15,8 +15,8 @@ PACKAGE = "cuda_oxide_py"
 
 # These test the compilers, the simulator's kernels, the tools, or the source as text.
 _ELSEWHERE = (
-    "compiler device project released launch/test_against_peers.py stress/test_mutants.py "
-    "tools/test_cli.py tools/test_notebooks.py tools/test_pytest_plugin.py"
+    "compiler driver simulator project released launch/test_against_peers.py "
+    "stress/test_mutants.py tools"
 )
 NOT_ABOUT_THE_RUNTIME = [f"--ignore=tests/{name}" for name in _ELSEWHERE.split()]
 

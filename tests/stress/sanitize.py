@@ -9,7 +9,7 @@ import sys
 from .project_copy import NOT_ABOUT_THE_RUNTIME, project_copy
 
 # The sanitizer takes over the callbacks that check a simulated kernel's accesses.
-NEEDS_BOUNDS_CHECKS = "tests/tools/test_trace.py::test_a_trace_can_still_be_read_after_a_fault"
+NEEDS_BOUNDS_CHECKS = "tests/profiling/test_trace.py::test_a_trace_can_still_be_read_after_a_fault"
 
 
 def _library(name):

@@ -21,7 +21,7 @@ from typing import NamedTuple
 import numpy as np
 
 import cuda_oxide_py as ox
-from cuda_oxide_py.runtime import route
+from cuda_oxide_py.submit import route
 
 from . import mixing
 from .leaks import held_bytes

@@ -16,12 +16,12 @@ import numpy as np
 import pytest
 
 import cuda_oxide_py as ox
-from cuda_oxide_py.device import table
-from cuda_oxide_py.device.select import active
-from cuda_oxide_py.device.sim.engine import Refusal
-from cuda_oxide_py.device.sim.recorder import Recorder
-from cuda_oxide_py.runtime.scope import current_scope
-from cuda_oxide_py.runtime.timeline import busy_fences
+from cuda_oxide_py.backends import active
+from cuda_oxide_py.driver import table
+from cuda_oxide_py.order.scope import current_scope
+from cuda_oxide_py.order.timeline import busy_fences
+from cuda_oxide_py.simulator.engine import Refusal
+from cuda_oxide_py.simulator.recorder import Recorder
 
 pytest.importorskip("cupy")
 

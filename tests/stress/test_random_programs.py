@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
 import cuda_oxide_py as ox
-from cuda_oxide_py.device.select import active
-from cuda_oxide_py.runtime import route
+from cuda_oxide_py.backends import active
+from cuda_oxide_py.submit import route
 
 pytest.importorskip("cupy")
 

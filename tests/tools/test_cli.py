@@ -4,7 +4,7 @@ import pytest
 from programs import ROOT, python
 
 import cuda_oxide_py as ox
-from cuda_oxide_py.device.cuda.machine import Machine
+from cuda_oxide_py.driver.cuda.machine import Machine
 from cuda_oxide_py.tools import cli, doctor
 
 H100, OLD_DRIVER = Machine(13000, (9, 0)), Machine(12080, (9, 0))

@@ -38,8 +38,8 @@ def test_first(): pass
 
 def test_second():
     import sys, threading
-    from cuda_oxide_py.device import select
-    assert select.started() is None and threading.active_count() == 1
+    from cuda_oxide_py import backends
+    assert backends.started() is None and threading.active_count() == 1
     assert not {"cupy", "cuda.tile", "IPython"} & sys.modules.keys()
 """
     assert "2 passed in" in run(tmp_path, tests, status=0)

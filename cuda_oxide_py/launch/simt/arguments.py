@@ -8,19 +8,21 @@ from typing import Any
 import numpy as np
 
 from ... import dtypes
+from ...compat import cuda_core, cupy_private
 from ...compiler.fields import MOST_FIELDS
 from ...compiler.parameters import Form, Kind, Parameter
-from ...device.interface import TENSOR_MAP_BYTES
+from ...driver.interface import TENSOR_MAP_BYTES
 from ...errors import ArgumentError
-from ...interop import cupy_private, descriptors, imports, libraries
-from ...runtime.history import Mode
-from ...runtime.placement import CUPY
-from ...runtime.scope import current_scope
-from ...runtime.submission import Submission
-from ...runtime.untracked import Untracked
-from ...storage import elements, unsafe
-from ...storage.elements import describe, describe_array
-from ...storage.view import View
+from ...interop import imports, libraries
+from ...order.history import Mode
+from ...order.scope import current_scope
+from ...storage import unsafe
+from ...submit.placement import CUPY
+from ...submit.submission import Submission
+from ...submit.untracked import Untracked
+from ...views import elements
+from ...views.elements import describe, describe_array
+from ...views.view import View
 from ..arguments import Argument
 from ..lists import items_of
 from .numbers import scalar_type as scalar_type
@@ -219,7 +221,7 @@ def _tensor_map(parameter: Parameter, value: Any, submission: Submission) -> byt
     if isinstance(given, TensorMap):
         data: bytes | None = given._bytes
         submission.accesses.add(given._view, Mode[(mode or "read").upper()])
-    elif (data := descriptors.tensor_map_bytes(value, TENSOR_MAP_BYTES)) is not None:
+    elif (data := cuda_core.tensor_map_bytes(value, TENSOR_MAP_BYTES)) is not None:
         submission.accesses.opaque = True
         submission.accesses.hold(value)
     if data is not None and (parameter.takes_array or parameter.size != len(data)):

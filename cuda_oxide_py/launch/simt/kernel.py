@@ -5,14 +5,14 @@ from collections.abc import Iterable
 from functools import partial
 from typing import TYPE_CHECKING, Any, TextIO
 
+from ...compat.cupy_private import kernel_settings
+from ...compat.torch_private import hide_from_dynamo
 from ...compiler.parameters import Parameter
 from ...compiler.signature import parse_signature
-from ...device.code import Geometry
+from ...driver.code import Geometry
 from ...errors import ArgumentError, LaunchError
-from ...interop.cupy_private import kernel_settings
 from ...interop.libraries import check_from_cupy
-from ...interop.torch_private import hide_from_dynamo
-from ...runtime.context import Context, ContextGuard, current_context
+from ...order.context import Context, ContextGuard, current_context
 from ...storage import pickling
 from ...typing import Arrays, Dims
 from ..checks import about_kernel

@@ -13,19 +13,19 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from ...backends import active
 from ...compiler import headers
 from ...compiler.text import located
 from ...compiler.variables import DeclaredConstants
-from ...device.code import Source
-from ...device.interface import Allocation
-from ...device.locks import Lock, Once
-from ...device.select import active
+from ...driver.code import Source
+from ...driver.interface import Allocation
 from ...errors import ArgumentError, CompileError
-from ...memory.sweeper import sweeper
-from ...runtime.context import Context, ContextGuard
-from ...runtime.history import Mode
+from ...order.context import Context, ContextGuard
+from ...order.history import Mode
+from ...order.sweeper import sweeper
 from ...storage import pickling
-from ...storage.view import View
+from ...support.locks import Lock, Once
+from ...views.view import View
 from ..loaded import LoadedKernel
 from ..variables import Variables
 from .compile_errors import also_cupys

@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any, TextIO, overload
 
-from ...device.code import Source
+from ...driver.code import Source
 from ...errors import ArgumentError, CompileError
 from ...interop.libraries import check_from_cupy
-from ...runtime.context import current_context
-from ...storage import elements
+from ...order.context import current_context
 from ...storage.tensor import DeviceBuffer
 from ...typing import DTypeLike
+from ...views import elements
 from ..reporting import reporting
 from .kernel import RawKernel
 from .loading import HasCode, ModuleCode, read_code

@@ -14,12 +14,12 @@ from cpython.tuple cimport PyTuple_GET_ITEM, PyTuple_GET_SIZE
 from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memcpy, memset
 
-from ...device.work cimport KernelLaunch, Shape
+from ...driver.work cimport KernelLaunch, Shape
 from ...interop.library_arrays cimport Layout, contiguous_layout, view_of
-from ...runtime.accesses cimport Accesses, append
-from ...runtime.history cimport READ, Mode
-from ...runtime.submission cimport Submission
-from ...storage.view cimport View
+from ...memory.accesses cimport Accesses, append
+from ...order.history cimport READ, Mode
+from ...submit.submission cimport Submission
+from ...views.view cimport View
 from ..arguments cimport Argument, add_argument, blame, named_arrays
 from ..launcher cimport Launcher
 from ..loaded cimport Code

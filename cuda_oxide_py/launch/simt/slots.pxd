@@ -3,7 +3,7 @@ from cpython.object cimport PyTypeObject
 from cpython.ref cimport PyObject
 from libc.stdint cimport int64_t, uint64_t
 
-from ...runtime.history cimport Mode
+from ...order.history cimport Mode
 
 cdef enum Route:  # Those before POINTER are for values, and the rest may take arrays.
     OTHER

@@ -4,7 +4,7 @@ cimport cython
 from cpython.mem cimport PyMem_Calloc, PyMem_Free
 from libc.stdint cimport INT64_MAX
 
-from ...runtime.history cimport READ, WRITE
+from ...order.history cimport READ, WRITE
 
 import numpy as np
 

@@ -8,14 +8,14 @@ from typing import Any, final
 import numpy as np
 
 from ... import dtypes
-from ...device.interface import TiledMap
-from ...device.select import active
+from ...backends import active
+from ...driver.interface import TiledMap
 from ...errors import ArgumentError, DeviceError
 from ...interop.imports import import_array, not_on_device
-from ...runtime.context import ContextGuard
-from ...storage import elements
-from ...storage.view import View
+from ...order.context import ContextGuard
 from ...typing import ArrayLike, Shape
+from ...views import elements
+from ...views.view import View
 
 _ALIGNMENT, _MOST_AXES, _LONGEST_BOX, _LONGEST_AXIS, _STRIDE_LIMIT = 16, 5, 256, 1 << 32, 1 << 40
 _SWIZZLES, _PROMOTIONS = (0, 32, 64, 128), (0, 64, 128, 256)

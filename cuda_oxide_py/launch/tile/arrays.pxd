@@ -1,6 +1,6 @@
 from libc.stdint cimport uint64_t
 
-from ...storage.view cimport View
+from ...views.view cimport View
 
 # Flags in the first word of a view's `tile_facts`, above its rank.
 cdef enum:

@@ -4,7 +4,7 @@ from libc.stdint cimport INT32_MAX, int64_t, uint64_t
 
 from ...compiler.tile_specs import ArraySpec
 from ...errors import ArgumentError
-from ...storage import elements
+from ...views import elements
 
 cdef set ELEMENTS = set()
 

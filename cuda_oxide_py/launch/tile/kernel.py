@@ -13,17 +13,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ...backends import active
+from ...compat.torch_private import hide_from_dynamo
 from ...compiler.tile_specs import Layout, Spec
-from ...device.code import Function, Geometry
-from ...device.locks import Once
-from ...device.select import active
+from ...driver.code import Function, Geometry
 from ...errors import ArgumentError, CompileError, LaunchError
-from ...interop.torch_private import hide_from_dynamo
-from ...memory.sweeper import sweeper
-from ...runtime.context import Context, ContextGuard, current_context
+from ...order.context import Context, ContextGuard, current_context
+from ...order.sweeper import sweeper
 from ...storage import pickling
-from ...storage.view import layout_only
+from ...support.locks import Once
 from ...typing import Arrays
+from ...views.view import layout_only
 from .. import checks
 from ..arguments import Argument, arg, argument_tuple
 from ..config import LaunchConfig, LaunchContract, dimensions

@@ -1,9 +1,9 @@
 cimport cython
 from libc.stdint cimport uint64_t
 
-from ...runtime.history cimport Mode
-from ...runtime.submission cimport Submission
-from ...storage.view cimport View
+from ...order.history cimport Mode
+from ...submit.submission cimport Submission
+from ...views.view cimport View
 
 cdef struct Range:  # Of addresses. A `Region` begins with one.
     uint64_t start, end

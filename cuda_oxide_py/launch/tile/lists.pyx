@@ -14,7 +14,7 @@ import numpy as np
 
 from ...errors import ArgumentError
 from ...interop.imports import not_on_device
-from ...storage.elements import describe
+from ...views.elements import describe
 from ..lists import ArrayList
 
 

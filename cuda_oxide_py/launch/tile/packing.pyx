@@ -14,12 +14,12 @@ from cpython.tuple cimport PyTuple_GET_ITEM
 from libc.stdint cimport INT32_MAX, INT32_MIN, int64_t, uint64_t
 from libc.string cimport memcmp, memcpy
 
-from ...device.work cimport KernelLaunch, Shape
+from ...driver.work cimport KernelLaunch, Shape
 from ...interop.library_arrays cimport view_of
-from ...runtime.history cimport READ, WRITE, Mode
-from ...runtime.region cimport Region, overlap
-from ...runtime.submission cimport Submission
-from ...storage.view cimport MAX_NDIM, View
+from ...order.history cimport READ, WRITE, Mode
+from ...order.region cimport Region, overlap
+from ...submit.submission cimport Submission
+from ...views.view cimport MAX_NDIM, View
 from ..arguments cimport Argument, add_argument, blame, named_arrays
 from ..launcher cimport Launcher
 from ..loaded cimport Code
@@ -34,8 +34,8 @@ import numpy as np
 from ...compiler.tile_specs import ConstantSpec, ScalarSpec
 from ...errors import ArgumentError
 from ...interop.imports import not_on_device
-from ...runtime.submission import IMPORT
-from ...storage import elements
+from ...submit.submission import IMPORT
+from ...views import elements
 from ..lists import ArrayList, add_table
 
 cdef enum:

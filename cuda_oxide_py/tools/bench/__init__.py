@@ -3,8 +3,8 @@
 import argparse
 import sys
 
-from ...device.select import backend
-from ...runtime.context import current_context
+from ...backends import backend
+from ...order.context import current_context
 
 
 def main(argv: list[str]) -> int:

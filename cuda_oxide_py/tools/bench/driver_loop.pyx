@@ -1,6 +1,6 @@
 """The limit that a launch is measured against: the driver's own calls in a C loop."""
 
-from ...device.table cimport Handle, Status, check, driver
+from ...driver.table cimport Handle, Status, check, driver
 
 
 def launch_loop(size_t function, size_t parameters, list streams, size_t event, int calls):

@@ -15,8 +15,8 @@ from ...launch.arguments import arg
 from ...launch.config import LaunchConfig
 from ...launch.simt.kernel import RawKernel
 from ...launch.tile.kernel import TileKernel
-from ...runtime.stream import Stream
 from ...storage.creation import empty, zeros
+from ...submit.stream import Stream
 from .driver_loop import aim, launch_aimed, launch_loop
 from .timing import Case, repeat
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 
 import cupy
 
-from ...runtime.events import synchronize
+from ...submit.events import synchronize
 
 BURST = 400  # fewer than the driver queues before it blocks, so this is host time alone
 

@@ -1,0 +1,1 @@
+"""Other projects' private names, each tried before it is first needed. Private."""

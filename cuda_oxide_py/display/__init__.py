@@ -1,1 +1,0 @@
-"""Tables and pictures, for the objects that print or draw themselves. Private."""

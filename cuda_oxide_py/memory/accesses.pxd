@@ -1,0 +1,69 @@
+cimport cython
+from cpython.ref cimport Py_XINCREF, PyObject
+from libc.stdint cimport uint64_t
+
+from .block cimport Block
+from .borrows cimport Borrow
+from ..order.context cimport Context
+from ..order.history cimport History, Mode
+from ..order.region cimport Region
+from ..order.timeline cimport Timeline
+
+
+cdef class Extent:
+    cdef Region region
+    cdef readonly Block _block
+    cdef readonly object _keep_alive  # What keeps the bytes from being freed. None once closed.
+    cdef readonly object _use_hook  # None, or a context manager to enter around each submission.
+    cdef readonly object _autograd  # None, or the PyTorch tensor whose version a write bumps.
+    cdef readonly Borrow _borrow  # The borrow that it is a view of, or None.
+    cdef readonly bint _readonly
+    cdef bint unrestricted  # Whether it is open and not empty, and nothing above limits its use.
+
+    cpdef int _check_open(self) except -1
+
+
+cdef struct Access:  # It owns a reference to each of its three objects.
+    Region region
+    Mode mode
+    PyObject* block
+    PyObject* keep_alive
+    PyObject* borrow  # The borrow through whose view it is made, or NULL.
+
+
+@cython.final
+cdef class Accesses:
+    cdef Access* items
+    cdef Py_ssize_t count, capacity
+    cdef public bint opaque  # Whether the work may also touch memory that is not listed.
+    # Each of these is None until it is needed.
+    cdef readonly list holds  # Other objects that have to outlast the work, such as textures.
+    cdef list use_hooks  # Pairs of a hook and the mode to tell it.
+    cdef list tensors  # The PyTorch tensors that are written.
+    cdef dict places  # Where in `items` each access that was merged is.
+
+    cdef int grow(self) except -1
+    cpdef int add(self, Extent extent, Mode mode) except -1
+    cdef void drop_items(self) noexcept
+    cdef void clear(self) noexcept
+    cpdef int check_borrows(self) except -1
+    cdef int check_contexts(self, Context context, str what, bint is_copy) except -1
+    cdef int find_conflicts(self, History history, Timeline waiter, list waits) except -1
+    cpdef int stamp(self, History history, Timeline timeline, uint64_t ticket) except -1
+
+
+cdef inline int append(
+    Accesses accesses, const Region* region, Mode mode, PyObject* block, PyObject* keep_alive,
+    PyObject* borrow
+) except -1:
+    """Add an access whose rights have been checked."""
+    if accesses.count == accesses.capacity:
+        accesses.grow()
+    cdef Access* access = &accesses.items[accesses.count]
+    access.region, access.mode = region[0], mode
+    access.block, access.keep_alive, access.borrow = block, keep_alive, borrow
+    accesses.count += 1
+    Py_XINCREF(block)
+    Py_XINCREF(keep_alive)
+    Py_XINCREF(borrow)
+    return 0

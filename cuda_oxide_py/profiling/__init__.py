@@ -1,0 +1,1 @@
+"""Traces, timing and tuning. Private."""

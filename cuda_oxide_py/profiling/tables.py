@@ -1,0 +1,100 @@
+"""A trace in words: the rows that its text, its picture and its export share."""
+
+from collections.abc import Mapping
+
+from ..driver import table
+from ..submit.stream import Stream
+from ..support.tables import short_site, text_table
+from .trace_records import Access, Snapshot, TracedSubmission, TracedWait
+
+Times = Mapping[TracedSubmission, tuple[float, float]]
+Row = tuple[str, ...]
+
+SUBMISSION_HEADER = ("#", "work", "stream", "start", "took", "uses", "called at")
+WAIT_HEADER = ("waiter", "waits for", "hazard", "on")
+UNSEEN = "Other libraries' work is not shown, except inside ox.use blocks."
+_USES = 6  # a replay can have thousands
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def duration(ms: float) -> str:
+    if 0 < ms < 1:
+        return f"{ms * 1e3:.4g} us"
+    return f"{ms:.4g} ms" if ms < 1e3 else f"{ms / 1e3:.4g} s"
+
+
+def stream_name(stream: Stream | None) -> str:
+    """As in its repr: `Stream 5`, with the device unless that is the first."""
+    if stream is None:
+        return "a dropped stream"
+    return repr(stream).strip("<>").removesuffix(" on device 0")
+
+
+def storage_name(access: Access) -> str:
+    return access.name or f"storage {access.storage}"
+
+
+def byte_range(access: Access) -> str:
+    return f"{storage_name(access)}[{access.start}:{access.end}]"
+
+
+def summary(trace: Snapshot, times: Times) -> str:
+    entries = trace.submissions
+    streams = count(len({entry.stream for entry in entries}), "stream")
+    facts = [f"{count(len(entries), 'submission')} on {streams}", count(len(trace.waits), "wait")]
+    if times:
+        facts.append(duration(max(end for _, end in times.values())))
+    if table.lost():
+        facts.append("no times after a device fault")
+    elif len(times) < len(entries):
+        facts.append(f"{len(entries) - len(times):,} pending")
+    return ", ".join(facts)
+
+
+def submission_row(entry: TracedSubmission, times: Times) -> Row:
+    start, took = "unknown" if table.lost() else "pending", ""
+    if entry in times:
+        start, took = duration(times[entry][0]), duration(times[entry][1] - times[entry][0])
+    uses = [f"{use.mode} {byte_range(use)}" for use in entry.uses[:_USES]]
+    if len(entry.uses) > _USES:
+        uses.append(f"and {len(entry.uses) - _USES:,} more")
+    stream, site = stream_name(entry.stream), short_site(entry.site)
+    return str(entry.index), entry.name, stream, start, took, ", ".join(uses), site
+
+
+def wait_row(wait: TracedWait) -> Row:
+    def side(entry: TracedSubmission | None, stream: Stream | None) -> str:
+        if entry is None:
+            return stream_name(stream)
+        return f"#{entry.index} {entry.name} ({short_site(entry.site)})"
+
+    waiter = side(wait.waiter, wait.stream)
+    if wait.waiter is None:
+        waiter += f" ({short_site(wait.site)})"
+    memory = "" if wait.access is None else byte_range(wait.access)
+    return waiter, side(wait.awaited, wait.source), wait.hazard, memory
+
+
+def both(trace: Snapshot, times: Times, limit: int | None) -> list[tuple[list[Row], str]]:
+    """The tables of submissions and waits, each with a note of what `limit` cut from it."""
+    submissions = [submission_row(entry, times) for entry in trace.submissions[:limit]]
+    waits = [wait_row(wait) for wait in trace.waits[:limit]]
+    return [
+        ([header, *rows], f"and {left:,} more; print(trace) has them all" if left else "")
+        for header, rows, left in (
+            (SUBMISSION_HEADER, submissions, len(trace.submissions) - len(submissions)),
+            (WAIT_HEADER, waits, len(trace.waits) - len(waits)),
+        )
+        if rows
+    ]
+
+
+def as_text(trace: Snapshot, limit: int | None) -> str:
+    times = trace.times
+    lines = [summary(trace, times)]
+    for rows, note in both(trace, times, limit):
+        lines += ["", *text_table(rows), *filter(None, [note])]
+    return "\n".join(lines)

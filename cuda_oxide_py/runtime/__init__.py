@@ -1,1 +1,0 @@
-"""Streams, submissions, use records and the release of memory. Private."""

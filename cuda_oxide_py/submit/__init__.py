@@ -1,0 +1,1 @@
+"""Streams, and the one way by which work gets onto them. Private."""

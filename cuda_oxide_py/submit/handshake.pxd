@@ -1,0 +1,24 @@
+cimport cython
+from libc.stdint cimport uint64_t
+
+from ..driver.table cimport Status
+from ..driver.work cimport Work
+from ..memory.accesses cimport Accesses
+from ..order.timeline cimport Timeline, Wait
+
+
+@cython.final
+cdef class Handshake(Work):
+    cdef Work work
+    cdef list before  # For each of the other streams, a `Wait` with an event to record there.
+    cdef Wait after  # The event that they all wait for afterwards.
+    cdef Timeline stand_in  # None, or the one among them that stands in for the legacy stream.
+    cdef Status failure  # Nonzero if they could not be made to wait.
+
+    cdef int finish(self, Accesses accesses) except -1
+
+
+cdef bint has_other_sharers(Accesses accesses, object stream, object library) noexcept
+cdef list sharer_streams(Accesses accesses, object stream, list also, str what)
+cdef Handshake new_handshake(Timeline timeline, list streams, list also, Work work)
+cdef int note_launch(Timeline timeline, uint64_t ticket, list streams, str name) except -1

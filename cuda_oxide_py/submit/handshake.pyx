@@ -1,0 +1,221 @@
+"""Ordering work with the streams of the other libraries that share its memory.
+
+Their work leaves no records, so there is no ticket to wait for. Instead our stream waits for all
+that is on theirs now, and theirs then wait for our work:
+
+    theirs   --their earlier work--record-------------------------wait--their later work-->
+    ours     ------------------------------wait--our work--record------------------------->
+
+Work that is on a sharer's only stream needs none of this, which is why that stream is the default.
+
+Doing that with the legacy stream, where most programs leave their libraries, would put all our
+streams in one line. But the driver orders the legacy stream with every blocking stream, and those
+not with each other. So each of our streams shakes hands with a blocking stream of its own instead,
+its stand-in, and two of them wait for each other only if the library enqueued something between.
+"""
+
+cimport cython
+from cpython.list cimport PyList_GET_ITEM
+from cpython.ref cimport PyObject
+
+from ..driver.table cimport Handle, driver
+from ..driver.work cimport item_without_gil, length_without_gil
+from ..memory.block cimport Block, Sharers
+from ..memory.accesses cimport Access
+from ..memory.borrows cimport Borrow
+from ..order.context cimport leave
+from .placement cimport Library
+from .stream cimport reachable, refuse_foreign_capture, timeline_of
+from ..order.timeline cimport LEGACY, Waited, in_flight, lose_track
+
+from ..support.callsite import warn_once
+from ..backends import active
+from ..errors import PerformanceWarning
+from ..order.deferred import OnDrop
+from ..order.context import ContextGuard
+
+
+cdef inline bint is_shared(const Access* access) noexcept:
+    """A borrow that was handed over has been ordered with the sharers once, for all its work."""
+    return (<Block>access.block).sharers is not None and not (
+        access.borrow != NULL and (<Borrow>access.borrow).handed_over
+    )
+
+
+cdef bint has_other_sharers(Accesses accesses, object stream, object library) noexcept:
+    """False if the only sharer is `library`, and its only stream is this, its current one."""
+    cdef Py_ssize_t index
+    cdef PyObject* sharers
+    for index in range(accesses.count):
+        if is_shared(&accesses.items[index]):
+            sharers = <PyObject*>(<Block>accesses.items[index].block).sharers
+            if not (
+                len((<Sharers>sharers).streams) == 1 == len((<Sharers>sharers).libraries)
+                and PyList_GET_ITEM((<Sharers>sharers).streams, 0) == <PyObject*>stream
+                and PyList_GET_ITEM((<Sharers>sharers).libraries, 0) == <PyObject*>library
+            ):
+                return True
+    return False
+
+
+cdef list sharer_streams(Accesses accesses, object stream, list also, str what):
+    """The streams besides its own that some work has to be ordered with.
+
+    If a library is capturing, it raises an error about `what`. With None it skips that library.
+    """
+    cdef list found = [] if also is None else list(also)
+    cdef Py_ssize_t index
+    cdef Block block
+    cdef Library library
+    asked = asked_in = current = None
+    for index in range(accesses.count):
+        if not is_shared(&accesses.items[index]):
+            continue
+        block = <Block>accesses.items[index].block
+        for library in block.sharers.libraries:
+            if library is not asked or block.context is not asked_in:
+                asked, asked_in, current = library, block.context, library.current(block.context)
+                if current is not stream and (<Timeline>current._timeline).is_capturing():
+                    if what is not None:
+                        refuse_foreign_capture(what)
+                    current = None
+            if current is not None:
+                block.see(current)
+        for other in () if block.sharers is None else block.sharers.streams:
+            if other not in found:
+                found.append(other)
+    # Captured work does not run now, and a wait that is placed among it would ruin the capture.
+    return [
+        other for other in found
+        if other is not stream
+        and reachable(other) is not stream
+        and not timeline_of(reachable(other)).is_capturing()
+    ]
+
+
+cdef Wait spare_event(Timeline timeline):
+    cdef Wait wait = Wait.__new__(Wait)
+    wait.timeline = timeline
+    wait.event = timeline.context.take_event()
+    return wait
+
+
+cdef Handshake new_handshake(Timeline timeline, list streams, list also, Work work):
+    """The streams in `also` stand for memory that has no records, so they get no stand-in."""
+    cdef Handshake handshake = Handshake.__new__(Handshake)
+    cdef Timeline theirs
+    handshake.work, handshake.before = work, []
+    for stream in streams:
+        theirs = timeline_of(reachable(stream))
+        if (
+            <size_t>timeline_of(stream).handle == LEGACY
+            and theirs.context is timeline.context._primary
+            and (also is None or stream not in also)
+        ):
+            theirs = stand_in_for(timeline)
+        if theirs is not None:
+            handshake.before.append(spare_event(theirs))
+    handshake.after = spare_event(timeline) if handshake.before else None
+    handshake.stand_in = timeline.stand_in
+    return handshake
+
+
+cdef Timeline stand_in_for(Timeline timeline):
+    """None if the stream is a blocking one itself."""
+    if timeline.stand_in is None and not timeline.blocking:
+        with ContextGuard(timeline.context._primary):
+            timeline.blocking = active().is_blocking(timeline.raw)
+            if not timeline.blocking:
+                handle, destroy = active().create_blocking_stream()
+                owner, stand_in = OnDrop(destroy), Timeline(timeline.context._primary, handle)
+                if timeline.stand_in is None:  # Another thread may have been quicker.
+                    timeline.stand_in, timeline.stand_in_owner = stand_in, owner
+    return timeline.stand_in
+
+
+cdef int note_launch(Timeline timeline, uint64_t ticket, list streams, str name) except -1:
+    """Warn if the handshake has put this launch behind another that it does not depend on."""
+    cdef Timeline theirs
+    cdef bint needless = False, through_events = False
+    for stream in streams:
+        theirs = timeline_of(stream)
+        if <size_t>theirs.handle != LEGACY:
+            needless = needless or is_needless(timeline, theirs.follows)
+            theirs.follows, through_events = Waited(timeline.serial, ticket), True
+    if through_events:
+        timeline.follows = Waited(timeline.serial, ticket)
+    if needless:
+        warn_once(
+            f"{name} waits for a launch on another stream although they share no written bytes, "
+            "because another library uses one of its arrays on a third stream or on several. Pass "
+            "that array from `with ox.borrow(array)` or `ox.borrow_mut`, or leave the library on "
+            "its default stream and give each launch a stream=.",
+            PerformanceWarning,
+        )
+    return 0
+
+
+cdef bint is_needless(Timeline timeline, Waited launch) except -1:
+    cdef Timeline other
+    for other in list(in_flight.timelines):
+        if other.serial == launch.serial:
+            return timeline.must_wait_for(other, launch.ticket) and not other.probe(
+                launch.ticket, False
+            )
+    return False
+
+
+@cython.final
+cdef class Handshake(Work):
+    """Other work, with the waits in both directions around it."""
+
+    cdef Status enqueue(self, Handle stream) noexcept nogil:
+        cdef Py_ssize_t index, count = length_without_gil(<PyObject*>self.before)
+        cdef PyObject* theirs
+        cdef Status status = 0
+        if not count:
+            return self.work.enqueue(stream)
+        for index in range(count):
+            theirs = item_without_gil(<PyObject*>self.before, index)
+            status = (
+                status
+                or record_on((<Wait>theirs).timeline, (<Wait>theirs).event.handle)
+                or driver.stream_wait(stream, (<Wait>theirs).event.handle, 0)
+            )
+        if status:
+            return status
+        status = self.work.enqueue(stream)
+        self.failure = driver.event_record(self.after.event.handle, stream)
+        for index in range(count):
+            theirs = item_without_gil(<PyObject*>self.before, index)
+            self.failure = self.failure or wait_on((<Wait>theirs).timeline, self.after.event.handle)
+            if <void*>(<Wait>theirs).timeline == <void*>self.stand_in:
+                # The legacy stream waits for a blocking stream's operations, and a wait is none.
+                self.failure = self.failure or record_on(self.stand_in, (<Wait>theirs).event.handle)
+        return status
+
+    cdef int finish(self, Accesses accesses) except -1:
+        """Call it once the work has been enqueued without an error."""
+        cdef Py_ssize_t index
+        if self.failure:
+            lose_track(self.failure)
+        for index in range(accesses.count):
+            if is_shared(&accesses.items[index]):
+                (<Block>accesses.items[index].block).sharers.trim()
+        return 0
+
+
+cdef Status record_on(Timeline timeline, Handle event) noexcept nogil:
+    cdef bint pushed
+    cdef Status status = timeline.context.enter(&pushed)
+    status = status or driver.event_record(event, timeline.handle)
+    leave(pushed)
+    return status
+
+
+cdef Status wait_on(Timeline timeline, Handle event) noexcept nogil:
+    cdef bint pushed
+    cdef Status status = timeline.context.enter(&pushed)
+    status = status or driver.stream_wait(timeline.handle, event, 0)
+    leave(pushed)
+    return status

@@ -1,0 +1,1 @@
+"""Locks, with blocks, call sites, tables and pictures. Private."""

@@ -1,0 +1,121 @@
+"""Switches the simulator's checks on, and tells them what each launch was given.
+
+While any check is on, an observer wraps each launch so that the simulator sees its views. The
+wrapping comes before any sink, so a launch that a graph replays is checked as well.
+"""
+
+import contextlib
+import os
+import weakref
+from collections.abc import Iterator
+from functools import partial
+
+from .. import backends
+from ..driver.work import PythonWork, Work
+from ..errors import ArgumentError, DeviceError
+from ..launch.prepared import Launch
+from ..launch.simt.kernel import RawKernel
+from ..launch.tile.kernel import TileKernel
+from ..order.history import Mode
+from ..order.observer import Observer, observers
+from ..simulator.arena import arena
+from ..simulator.checks import Call, View, current_call, named_checks, parse_checks
+from ..submit.submission import Submission
+from ..submit.untracked import Untracked
+from ..support.callsite import call_site
+from ..support.with_block import with_block
+from ..views.elements import describe
+
+VARIABLE = "CUDA_OXIDE_SIM_CHECK"
+_Kernel = RawKernel | TileKernel
+
+
+class _Checker(Observer):
+    needs_idle_blocks = True  # Only those are poisoned again, and fit exactly.
+
+    def __init__(self) -> None:
+        self.checks: frozenset[str] = frozenset()
+        # Each call of `unchecked` adds a set, for a kernel or for a name.
+        self.off_for_kernel = weakref.WeakKeyDictionary[_Kernel, list[frozenset[str]]]()
+        self.off_for_name: dict[str, list[frozenset[str]]] = {}
+
+    def switch_to(self, checks: frozenset[str]) -> None:
+        self.checks = checks
+        arena().marking |= "uninit" in checks
+        if checks and self not in observers:
+            observers.append(self)
+        elif not checks and self in observers:
+            observers.remove(self)
+
+    def admit(self, submission: Submission, work: Work) -> Work:
+        if submission.purpose.kind != "launch":
+            return work
+        accesses = submission.accesses
+        checks = self.checks.difference(*self.off_for_name.get(submission.name, ()))
+        for held in accesses.holds or ():
+            if isinstance(kernel := held.kernel if isinstance(held, Launch) else held, _Kernel):
+                checks = checks.difference(*self.off_for_kernel.get(kernel, ()))
+        if accesses.opaque or isinstance(submission.sink, Untracked):
+            checks -= {"bounds"}  # An access outside every allocation still faults.
+        views = tuple(_view(region, mode) for _, _, region, mode in accesses.listed())
+        return PythonWork(partial(_enqueue, Call(call_site(), checks, views), work))
+
+
+def _view(region: dict[str, int], mode: Mode) -> View:
+    rows = [(region[f"pitch{level}"], region[f"width{level}"]) for level in ("", "2", "3")]
+    with_pitch = tuple(row for row in rows if row[0])
+    return View(region["start"], region["end"], with_pitch, writable=mode != Mode.READ)
+
+
+def _enqueue(call: Call, launch: Work, stream: int) -> None:
+    token = current_call.set(call)
+    try:
+        launch(stream)
+    finally:
+        current_call.reset(token)
+
+
+_checker = _Checker()
+
+
+def _follow_environment() -> None:
+    try:
+        _checker.switch_to(parse_checks(os.environ.get(VARIABLE, "")))
+    except ArgumentError as error:
+        raise DeviceError(f"{VARIABLE}: {error}") from None
+
+
+backends.before_simulating.append(_follow_environment)
+
+
+@with_block
+def checking(*checks: str) -> Iterator[None]:
+    """Have just these checks on for the launches of the block. It needs the simulator."""
+    if backends.backend() != "sim":
+        raise DeviceError("the checks need the simulator; set CUDA_OXIDE_BACKEND=sim")
+    before = _checker.checks
+    _checker.switch_to(named_checks(checks))
+    try:
+        yield
+    finally:
+        _checker.switch_to(before)
+
+
+def unchecked(kernel: _Kernel | str, *checks: str) -> contextlib.AbstractContextManager[object]:
+    """Switch some of the simulator's checks off for one kernel, or all if none is named.
+
+    A string stands for every kernel of that name, for those that a library keeps to itself. It
+    holds for the launches from now on, or in a `with` statement until the block ends. Raises
+    `ArgumentError` for what is no kernel or no check.
+    """
+    off = named_checks(checks or ["all"])
+    if isinstance(kernel, str):
+        sets = _checker.off_for_name.setdefault(kernel, [])
+    elif isinstance(kernel, _Kernel):
+        sets = _checker.off_for_kernel.setdefault(kernel, [])
+    else:
+        raise ArgumentError(f"got {describe(kernel)}, but a kernel or its name is needed")
+    sets.append(off)
+    undo = contextlib.ExitStack()
+    undo.callback(sets.remove, off)
+    return undo

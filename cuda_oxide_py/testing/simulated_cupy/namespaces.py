@@ -1,0 +1,224 @@
+"""What each module of the stand-in holds: some names of its own, and the rest by forwarding."""
+
+import contextlib
+import functools
+import importlib
+from collections.abc import Callable, Iterator
+from types import ModuleType, SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from ...backends import active
+from ...compat.cupy_private import MODULES_WITH_RAW_CLASSES, UTILITIES
+from . import indexing, memory, methods, random, rules, streams
+from .array import ndarray, shared
+from .elementwise import ElementwiseKernel
+from .forwarding import Forwarded, Function, forward, ufunc
+from .lacking import LackingAttribute
+from .reduction import ReductionKernel
+from .streams import Device
+
+CORE = MODULES_WITH_RAW_CLASSES[1]
+_SCIPY = """
+    fft fftpack interpolate linalg ndimage signal signal.windows spatial spatial.distance special
+    stats
+"""
+_ASSERTIONS = """
+    allclose array_almost_equal array_almost_equal_nulp array_equal array_less array_max_ulp
+"""
+# The module that each takes its other names from.
+SOURCES = {
+    "cupy": "numpy",
+    **{f"cupy.{name}": f"numpy.{name}" for name in ("exceptions", "fft", "linalg", "typing")},
+    "cupy.lib.stride_tricks": "numpy.lib.stride_tricks",
+    **{f"cupyx.scipy.{name}": f"scipy.{name}" for name in _SCIPY.split()},
+}
+
+
+class CompileException(Exception):
+    def __init__(
+        self, msg: str, source: str, name: str, options: Any, backend: str = "nvrtc"
+    ) -> None:
+        super().__init__(msg)
+        self.source, self.name, self.options, self.backend = source, name, options, backend
+
+    def get_message(self) -> str:
+        return str(self)
+
+
+def _named(*things: Any) -> dict[str, Any]:
+    return {each.__name__: each for each in things}
+
+
+def _ignore(*args: object, **keywords: object) -> None:
+    """For calls that steer a cache or a profiler, of which the simulator has none."""
+
+
+def _array_module(ours: str, theirs: str) -> Callable[..., ModuleType]:
+    def get_array_module(*args: object) -> ModuleType:
+        return importlib.import_module(
+            ours if any(isinstance(a, ndarray) for a in args) else theirs
+        )
+
+    return get_array_module
+
+
+def fuse(*args: Any, **keywords: Any) -> Any:
+    """Fusing changes only the speed."""
+    return args[0] if args and callable(args[0]) else lambda function: function
+
+
+def memoize(for_each_device: bool = False) -> Callable[[Function], Function]:
+    def decorate(function: Function) -> Function:
+        cached = functools.cache(lambda device, /, *args, **keywords: function(*args, **keywords))
+
+        @functools.wraps(function)
+        def memoized(*args: Any, **keywords: Any) -> Any:
+            return cached(for_each_device and streams.get_device_id(), *args, **keywords)
+
+        return memoized
+
+    return decorate
+
+
+@contextlib.contextmanager
+def time_range(*args: object, **keywords: object) -> Iterator[None]:
+    """It marks a block or a function for a profiler, of which the simulator has none."""
+    yield
+
+
+def _assertion(name: str) -> Function:
+    def check(actual: Any, desired: Any, *args: Any, **keywords: Any) -> None:
+        __tracebackhide__ = True
+        getattr(np.testing, name)(*map(methods.asnumpy, (actual, desired)), *args, **keywords)
+
+    return check
+
+
+def _pinned(create: Function) -> Function:
+    return lambda like, *args, **keywords: create(getattr(like, "_host", like), *args, **keywords)
+
+
+_pool, _pinned_pool = memory.MemoryPool(), memory.PinnedMemoryPool()
+_plan_cache = SimpleNamespace(clear=_ignore, set_size=_ignore, set_memsize=_ignore)
+_KERNELS = _named(ndarray, ufunc, ElementwiseKernel, ReductionKernel)
+_DEVICE = _named(Device, streams.get_device_id)
+_STREAM = _named(
+    streams.Stream, streams.Event, streams.get_current_stream, streams.get_elapsed_time
+)
+_MEMORY = _named(
+    memory.BaseMemory,
+    memory.Memory,
+    memory.MemoryPointer,
+    memory.MemoryPool,
+    memory.UnownedMemory,
+    memory.alloc,
+) | {
+    # There is one kind of memory, so no allocator can make a difference.
+    "set_allocator": _ignore,
+    "get_allocator": lambda: _pool.malloc,
+    "using_allocator": contextlib.nullcontext,
+    "ManagedMemory": type("ManagedMemory", (memory.Memory,), {}),
+    "malloc_managed": memory.alloc,
+}
+_PINNED = _named(memory.PinnedMemoryPool) | {
+    "alloc_pinned_memory": _pinned_pool.malloc,
+    "set_pinned_memory_allocator": _ignore,
+}
+
+MEMBERS: dict[str, dict[str, Any]] = {
+    **{name: {} for name in (*SOURCES, "cupy.lib", f"{CORE}.raw")},
+    "cupy": {
+        **_KERNELS,
+        **_named(methods.array, methods.asarray, methods.asnumpy, fuse, memoize),
+        **{name: getattr(np.exceptions, name) for name in np.exceptions.__all__},
+        "__version__": "14.3.0",
+        "is_simulated": True,
+        "is_available": lambda: True,
+        "asanyarray": methods.asarray,
+        "from_dlpack": shared,
+        "get_array_module": _array_module("cupy", "numpy"),
+        "get_default_memory_pool": lambda: _pool,
+        "get_default_pinned_memory_pool": lambda: _pinned_pool,
+        "_default_memory_pool": _pool,  # Libraries use it, private though it is.
+    },
+    CORE: _KERNELS,
+    UTILITIES: _named(memoize),
+    "cupy.cuda": {**_DEVICE, **_STREAM, **_MEMORY, **_PINNED, "is_available": lambda: True},
+    "cupy.cuda.compiler": _named(CompileException),
+    "cupy.cuda.device": _DEVICE,
+    "cupy.cuda.function": _named(memory.CPointer),
+    "cupy.cuda.memory": {
+        **_MEMORY,
+        **_named(memory.OutOfMemoryError),
+        "PooledMemory": type("PooledMemory", (memory.BaseMemory,), {}),
+    },
+    "cupy.cuda.nvtx": dict.fromkeys(("Mark", "RangePush", "RangePop"), _ignore),
+    "cupy.cuda.pinned_memory": _PINNED,
+    "cupy.cuda.runtime": {
+        "CUDARuntimeError": streams.CUDARuntimeError,
+        "is_hip": False,
+        "deviceSynchronize": lambda: Device().synchronize(),
+        "getDevice": streams.get_device_id,
+        "getDeviceCount": lambda: active().device_count(),
+        "getDeviceProperties": streams.device_properties,
+        "memGetInfo": lambda: Device().mem_info,
+        "setDevice": lambda device: _ignore(Device(device).use()),
+        **dict.fromkeys(("driverGetVersion", "runtimeGetVersion"), lambda: 12090),
+    },
+    "cupy.cuda.stream": _STREAM,
+    "cupy.fft.config": {"get_plan_cache": lambda: _plan_cache, "clear_plan_cache": _ignore},
+    "cupy.random": _named(
+        random.Generator, random.RandomState, random.default_rng, random.get_random_state
+    ),
+    "cupy.testing": {
+        f"assert_{name}": _assertion(f"assert_{name}") for name in _ASSERTIONS.split()
+    },
+    "cupyx": {
+        "empty_pinned": np.empty,
+        "zeros_pinned": np.zeros,
+        "empty_like_pinned": _pinned(np.empty_like),
+        "zeros_like_pinned": _pinned(np.zeros_like),
+        "rsqrt": forward(lambda x: 1 / np.sqrt(x), "cupyx.rsqrt"),
+        "scatter_add": functools.partial(indexing.scatter, np.add),
+        "scatter_max": functools.partial(indexing.scatter, np.maximum),
+        "scatter_min": functools.partial(indexing.scatter, np.minimum),
+    },
+    "cupyx.profiler": _named(time_range),
+    "cupyx.scipy": {"get_array_module": _array_module("cupyx.scipy", "scipy")},
+    "cupyx.scipy.fftpack": {"get_fft_plan": lambda *args, **keywords: contextlib.nullcontext()},
+}
+
+
+def source_names(module: str) -> list[str]:
+    return dir(importlib.import_module(SOURCES[module])) if module in SOURCES else []
+
+
+def forwarded_member(module: str, name: str) -> Any:
+    """A module's member that is not its own. Raises `LackingAttribute` if there is none."""
+    full_name = f"{module}.{name}"
+    if module == "cupy.random":
+        return random.function(name)
+    if module not in SOURCES or name.startswith("_"):
+        raise LackingAttribute(full_name)
+    try:
+        source = importlib.import_module(SOURCES[module])
+    except ImportError:
+        raise LackingAttribute(f"{full_name}, because SciPy is not installed") from None
+    is_numpy = source.__name__.startswith("numpy")
+    if is_numpy and rules.NOT_IN_CUPY & {name, full_name.removeprefix("cupy.")}:
+        raise LackingAttribute(f"{full_name}, and neither has CuPy")
+    if not hasattr(source, name := rules.OLD_NAMES.get(name, name)):
+        raise LackingAttribute(full_name)
+    value = getattr(source, name)
+    is_plain_class = isinstance(value, type) and issubclass(value, np.generic | Exception)
+    is_constant = value is None or isinstance(value, float | int)
+    if is_plain_class or is_constant or name in rules.UNCHANGED or module == "cupy.typing":
+        return value
+    if isinstance(value, ModuleType) or (is_numpy and isinstance(value, type)):
+        raise LackingAttribute(full_name)
+    if isinstance(value, np.ufunc):
+        return ufunc(value, full_name)
+    is_function = callable(value) and not isinstance(value, type)
+    return forward(value, full_name) if is_function else Forwarded(value, full_name)

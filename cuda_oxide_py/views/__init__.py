@@ -1,0 +1,1 @@
+"""Storage and the views of it, with single copies and fills. Private."""

@@ -1,0 +1,167 @@
+"""Handing our memory to another library, and getting it back.
+
+The exchange protocols order the two sides once, at the export. Nothing in them orders what either
+side does later, or says that the consumer's kernels have finished when it lets go. So:
+
+    export    The consumer's stream waits for our pending accesses, and the consumer joins the
+              block's sharers.
+    sharing   Each of our submissions waits for the sharers' streams, and they wait for it.
+    release   Whatever is on the sharers' streams by now is recorded as a write, so later
+              accesses and the free wait for it.
+
+A finalizer cannot call the driver, so the last step is a pending release. Until that has been
+made, the consumer still counts as a sharer.
+"""
+
+cimport cython
+from cpython.ref cimport PyObject
+
+from ..memory.accesses cimport append
+from ..memory.borrows cimport Borrow, Claim, blocking_claim, refusal
+from ..order.history cimport READ, WRITE, Mode
+from ..order.region cimport Region, covers
+from ..order.scope cimport current_scope, live
+from ..submit.stream cimport reachable, timeline_of
+from ..submit.submission cimport Purpose, Submission, new_submission, recycle
+from ..memory.block cimport Origin
+
+from functools import partial
+
+from ..errors import OxideError
+from ..submit.submission import HAND_OVER, LIBRARY_WORK
+from ..order.deferred import OnDrop
+
+
+cdef int submit_access(
+    Purpose purpose, Block block, keep_alive, stream, const Region* region, Mode mode
+) except -1:
+    cdef Submission submission = new_submission(purpose, stream, "this call")
+    if region.start != region.end:
+        append(submission.accesses, region, mode, <PyObject*>block, <PyObject*>keep_alive, NULL)
+    submission.submit(None)
+    recycle(submission)
+    return 0
+
+
+def record_access(
+    Purpose purpose not None, Block block not None, keep_alive, stream, region=None, Mode mode=WRITE
+):
+    """Make `stream` wait for the pending accesses to some memory, and count as one itself."""
+    cdef Region used = block.region
+    if region is not None:
+        used = region
+    submit_access(purpose, block, keep_alive, stream, &used, mode)
+
+
+cdef bint in_use_block(Extent extent) except -1:
+    """Whether an enclosing `ox.use` has named these bytes, and so has ordered them already."""
+    cdef Borrow borrow
+    cdef Claim claim
+    for borrow in current_scope().use_blocks:
+        for claim in borrow.claims:
+            if covers(&claim.region, &extent.region):
+                return True
+    return False
+
+
+cdef inline Mode mode_of(Extent extent) noexcept:
+    return READ if extent._readonly or extent._block.immutable else WRITE
+
+
+cdef int check_exportable(Extent extent) except -1:
+    cdef Block block = extent._block
+    extent._check_open()
+    if block.history.claims and extent.region.start != extent.region.end:
+        claim = blocking_claim(block, &extent.region, mode_of(extent), extent._borrow)
+        if claim is not None and not in_use_block(extent):
+            raise refusal(claim, block, &extent.region, mode_of(extent))
+    return 0
+
+
+cdef int order_export(Block block, object keep_alive, object stream, Extent extent) except -1:
+    """With no extent, all of the block is exported."""
+    cdef Borrow borrow = None if extent is None else extent._borrow
+    while borrow is not None:
+        # Another library is now working inside the borrow, so its work must meet the sharers.
+        borrow.handed_over, borrow = False, borrow.parent
+    if extent is not None and in_use_block(extent):
+        return 0
+    sink = current_scope().current_sink()
+    if not (sink is live or sink.note_export(block, keep_alive)) or stream is None:
+        return 0
+    block.see(stream)
+    cdef Region region = block.region if extent is None else extent.region
+    cdef Mode mode = WRITE if extent is None else mode_of(extent)
+    return submit_access(HAND_OVER, block, keep_alive, stream, &region, mode)
+
+
+@cython.final
+cdef class Export:
+    """Keeps memory alive for one consumer, which is a sharer until this object dies."""
+
+
+cdef Export joined(Block block, object keep_alive, tuple libraries):
+    cdef Export export = Export.__new__(Export)
+    export.block, export.keep_alive, member = block, keep_alive, object()
+    export.on_drop = OnDrop(partial(release, block, member, keep_alive), True)
+    block.join(member, *libraries)
+    return export
+
+
+cdef Export new_export(Extent extent, object stream, tuple libraries):
+    check_exportable(extent)
+    extent._block.expose()
+    cdef Export export = joined(extent._block, extent._keep_alive, libraries)
+    order_export(extent._block, extent._keep_alive, stream, extent)
+    return export
+
+
+def share_with_alias(Block block not None, storage, Block alias not None):
+    """Give a library's new block, which has some of this one's bytes, this one's sharers.
+
+    Whatever uses the alias must hold the result, since that keeps the sharers from being replaced.
+    """
+    cdef Export export = joined(block, storage, (alias.library,))
+    for stream in alias.sharers.streams:
+        block.see(stream)
+    alias.sharers = block.sharers
+    return export
+
+
+def share_for_good(Block block not None, storage, Extent extent, *libraries):
+    """Export by an interface that has no release, so the libraries stay until the storage dies.
+
+    Returns the first library's current stream. All their current streams are ordered on return.
+    """
+    if extent is not None:
+        check_exportable(extent)
+    block.expose()
+    block.join(storage._membership(), *libraries)
+    stream = libraries[0].current(block.context)
+    order_export(block, storage, stream, extent)
+    return stream
+
+
+def release(Block block not None, member, keep_alive):
+    """Remove one sharer. False if that has to be tried again later, as during a capture."""
+    # On our own memory the last member records for all. Foreign memory has one that never leaves.
+    if (block.origin != Origin.FOREIGN and block.leave(member)) or block.sharers is None:
+        return True
+    joins, streams = block.sharers.joins, [reachable(each) for each in block.sharers.streams]
+    for stream in streams:
+        if timeline_of(stream).is_capturing():
+            return False
+    for stream in streams:
+        record_access(LIBRARY_WORK, block, keep_alive, stream)
+    return block.leave(member, joins)
+
+
+cpdef object memory_pointer(start, nbytes, offset, object owner, Block block):
+    """A `cupy.cuda.MemoryPointer` into some bytes, which keeps `owner` alive."""
+    try:
+        import cupy
+    except ImportError as error:
+        raise OxideError("this needs CuPy: install the cu12 or the cu13 extra") from error
+    cuda = cupy.cuda
+    memory = cuda.UnownedMemory(start, nbytes, owner, block.context._ordinal)
+    return cuda.MemoryPointer(memory, offset)
