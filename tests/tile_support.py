@@ -39,14 +39,14 @@ def spec_of(index, leaf, values):
 
 def specialise(kernel, *args):
     source = TileSource(kernel)
-    layout, values = source.flatten(args)
-    specs = [spec_of(index, leaf, values) for index, leaf in enumerate(layout.leaves)]
-    return source.specialise(layout, specs)
+    nesting, values = source.flatten(args)
+    specs = [spec_of(index, leaf, values) for index, leaf in enumerate(nesting.leaves)]
+    return source.specialise(nesting, specs)
 
 
 def pack(program, values):
     packed = []
-    for leaf, spec, value in zip(program.layout.leaves, program.specs, values, strict=True):
+    for leaf, spec, value in zip(program.nesting.leaves, program.specs, values, strict=True):
         if isinstance(spec, ScalarSpec):
             packed.append(spec.dtype.type(value))
         elif isinstance(spec, ArraySpec):

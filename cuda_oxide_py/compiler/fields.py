@@ -11,7 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from . import signature
-from .parameters import Field, Form, Kind, Layout, Parameter
+from .parameters import Field, Form, Kind, Parameter, StructLayout
 
 MOST_FIELDS = 100
 _WITH_TARGET, _ARRAY, _STRUCT = 1, 2, 3  # The shapes of fields.cuh.
@@ -101,8 +101,8 @@ def _decode(words: Iterator[int]) -> Field:
     elif shape == _ARRAY:
         element = _decode(words)
         length = parameter.size // element.parameter.nbytes
-        parameter = replace(parameter, layout=Layout((element,), length))
+        parameter = replace(parameter, layout=StructLayout((element,), length))
     elif shape > _STRUCT:
         fields = tuple(_decode(words) for _ in range(shape - _STRUCT))
-        parameter = replace(parameter, layout=Layout(fields))
+        parameter = replace(parameter, layout=StructLayout(fields))
     return Field(offset, parameter)

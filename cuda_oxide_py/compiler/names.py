@@ -19,7 +19,7 @@ _NOT_A_NAME = re.compile(r"__(?:attribute|launch_bounds|cluster_dims|maxnreg)__|
 _EXPRESSION = re.compile(r"(?!.*/[/*])[\w \t:<>,&*()\[\].+\-=!|/%~^?']+")
 
 
-class Call(NamedTuple):
+class Clause(NamedTuple):
     """`name(arguments)` at the top level of a declaration; `start` and `end` are offsets."""
 
     name: str
@@ -33,7 +33,7 @@ class Declaration(NamedTuple):
 
     name: str  # with its namespaces
     template: bool
-    attributes: tuple[Call, ...]
+    attributes: tuple[Clause, ...]
     body: int | None  # the offset just inside the opening brace
 
 
@@ -43,9 +43,9 @@ def declarations(code: str) -> Iterator[Declaration]:
     start = 0
     for landmark in _LANDMARK.finditer(code):
         if landmark[0] == "__global__":
-            calls, end = _calls(code, start)
-            attributes = tuple(call for call in calls if _NOT_A_NAME.fullmatch(call.name))
-            if names := [call.name for call in calls if call not in attributes]:
+            clauses, end = _clauses(code, start)
+            attributes = tuple(clause for clause in clauses if _NOT_A_NAME.fullmatch(clause.name))
+            if names := [clause.name for clause in clauses if clause not in attributes]:
                 yield Declaration(
                     "::".join([*filter(None, scopes), names[-1]]),
                     bool(re.search(r"\btemplate\b", code[start:end])),
@@ -60,9 +60,9 @@ def declarations(code: str) -> Iterator[Declaration]:
             scopes.append("".join((landmark[1] or "").split()))
 
 
-def _calls(code: str, start: int) -> tuple[list[Call], int]:
-    """The calls from `start` up to the next top-level `{` or `;`, and the offset of that."""
-    calls = []
+def _clauses(code: str, start: int) -> tuple[list[Clause], int]:
+    """The clauses from `start` up to the next top-level `{` or `;`, and the offset of that."""
+    clauses = []
     depth = opened = 0
     for mark in re.compile(r"[(){;]").finditer(code, start):
         if mark[0] == "(":
@@ -71,13 +71,13 @@ def _calls(code: str, start: int) -> tuple[list[Call], int]:
         elif mark[0] == ")":
             depth -= 1
             if not depth and (name := _NAME.search(code, max(start, opened - 500), opened)):
-                calls.append(
-                    Call(name[1], code[opened + 1 : mark.start()], name.start(), mark.end())
+                clauses.append(
+                    Clause(name[1], code[opened + 1 : mark.start()], name.start(), mark.end())
                 )
                 start = mark.end()
         elif not depth:
-            return calls, mark.start()
-    return calls, len(code)
+            return clauses, mark.start()
+    return clauses, len(code)
 
 
 def non_template_kernels(text: str) -> list[str]:

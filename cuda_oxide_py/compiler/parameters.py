@@ -53,7 +53,7 @@ class Field(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class StructLayout:
     """The fields of a struct. An array has a length, and its element as its one field."""
 
     fields: tuple[Field, ...]
@@ -73,7 +73,7 @@ class Parameter:
     align: int
     const: bool = False
     # These two are None unless the compiler has listed them.
-    layout: Layout | None = field(default=None, compare=False, repr=False)
+    layout: StructLayout | None = field(default=None, compare=False, repr=False)
     target: "Parameter | None" = field(default=None, compare=False, repr=False)
 
     @property

@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..errors import ArgumentError
-from .parameters import Field, Form, Kind, Layout, Parameter
+from .parameters import Field, Form, Kind, Parameter, StructLayout
 
 PRELUDE = Path(__file__).with_name("probe.cuh").read_text()
 _PROBE = r"_Z10__ox_probeILi(\d+)E"
@@ -86,7 +86,9 @@ def _named_types() -> dict[str, Parameter]:
         kind = Kind.INT if name in integers else Kind.UINT if name in lanes else Kind.FLOAT
         for count in (1, 2, 3, 4):
             align = size if count == 3 else min(count * size, 16)
-            layout = Layout(tuple(Field(lane * size, _value(kind, size)) for lane in range(count)))
+            layout = StructLayout(
+                tuple(Field(lane * size, _value(kind, size)) for lane in range(count))
+            )
             types[f"{name}{count}"] = replace(
                 _value(Kind.STRUCT, count * size, align), layout=layout
             )

@@ -1,6 +1,6 @@
 """From a `@ct.kernel` to a cubin or to our own IR: the one module that imports cuTile's internals.
 
-    TileSource --flatten(args)--> Layout --specialise(specs)--> TileProgram --> .cubin(arch)
+    TileSource --flatten(args)--> Nesting --specialise(specs)--> TileProgram --> .cubin(arch)
                                                                             --> .body
 
 Specialising runs only cuTile's front end, so it needs neither a GPU nor the Tile compiler.
@@ -32,7 +32,7 @@ from ..errors import ArgumentError, CompileError
 from . import cache
 from .parameters import Form, Kind, Parameter
 from .tile_ir import Block, Op, Value, written_pointers
-from .tile_specs import ArraySpec, ConstantSpec, Layout, Leaf, Nest, ScalarSpec, Spec
+from .tile_specs import ArraySpec, ConstantSpec, Leaf, Nest, Nesting, ScalarSpec, Spec
 
 _ELEMENTS: dict[np.dtype[Any], tuple[Any, Kind]] = {
     dtypes.bool_: (ct.bool_, Kind.BOOL),
@@ -77,9 +77,9 @@ class TileSource:
             self.kernel = self._with_hints(hints)
         self.parameter_names: tuple[str, ...] = tuple(function.pysig.parameters)
         self._annotations = function.parameter_annotations
-        self.flat_layout: Layout | None = None
+        self.flat_nesting: Nesting | None = None
         if all(annotation.KIND == "leaf" for annotation in self._annotations):
-            self.flat_layout, _ = self.flatten([None] * len(self._annotations))
+            self.flat_nesting, _ = self.flatten([None] * len(self._annotations))
 
     def definition(self) -> tuple[FunctionType, dict[str, Any]]:
         """The function and the hints that `ct.kernel` would make the kernel from again."""
@@ -96,7 +96,7 @@ class TileSource:
         except (TypeError, ValueError) as error:
             raise ArgumentError(f"{self.name}: the hints {hints} are refused: {error}") from None
 
-    def flatten(self, args: Sequence[object]) -> tuple[Layout, tuple[object, ...]]:
+    def flatten(self, args: Sequence[object]) -> tuple[Nesting, tuple[object, ...]]:
         """Open the tuples and dataclasses in `args`, depth first. Raises `ArgumentError`."""
         names = self.parameter_names
         if len(args) != len(names):
@@ -132,11 +132,11 @@ class TileSource:
             return len(leaves) - 1
 
         arguments = tuple(map(visit, names, self._annotations, args))
-        return Layout(tuple(leaves), arguments), tuple(values)
+        return Nesting(tuple(leaves), arguments), tuple(values)
 
-    def specialise(self, layout: Layout, specs: Sequence[Spec]) -> "TileProgram":
+    def specialise(self, nesting: Nesting, specs: Sequence[Spec]) -> "TileProgram":
         """Type-check the kernel for one spec per leaf. Raises `CompileError` or `ArgumentError`."""
-        return TileProgram(self, layout, tuple(specs))
+        return TileProgram(self, nesting, tuple(specs))
 
 
 class TileProgram:
@@ -147,21 +147,21 @@ class TileProgram:
     scalar its value; for a constant nothing.
     """
 
-    def __init__(self, source: TileSource, layout: Layout, specs: tuple[Spec, ...]) -> None:
+    def __init__(self, source: TileSource, nesting: Nesting, specs: tuple[Spec, ...]) -> None:
         self.name = source.name
         self.symbol = "tile_" + re.sub(r"\W", "_", source.name, flags=re.ASCII)
-        self.layout = layout
+        self.nesting = nesting
         self.specs = specs
         self._kernel = source.kernel
         with self._reporting():
-            self._signature = _signature(layout, specs, self.symbol)
+            self._signature = _signature(nesting, specs, self.symbol)
             final_ir, self.digest = self._trace()
         self.body = _lower(final_ir, {})
 
         written = written_pointers(self.body)
         parameters: list[Parameter] = []
         writes: list[bool] = []
-        for leaf, spec in zip(layout.leaves, specs, strict=True):
+        for leaf, spec in zip(nesting.leaves, specs, strict=True):
             is_array = isinstance(spec, ArraySpec)
             writes.append(is_array and self.body.parameters[len(parameters)] in written)
             parameters += _parameters(leaf, spec, writes[-1])
@@ -265,14 +265,14 @@ def _leaf(name: str, annotation: Any) -> Leaf:
     )
 
 
-def _signature(layout: Layout, specs: tuple[Spec, ...], symbol: str) -> Any:
+def _signature(nesting: Nesting, specs: tuple[Spec, ...], symbol: str) -> Any:
     def constraint(item: int | Nest) -> Any:
         if isinstance(item, Nest):
             items = [constraint(inner) for inner in item.items]
             if item.container is tuple:
                 return compilation.TupleConstraint(items)
             return compilation.DataclassConstraint(item.container, items)
-        leaf, spec = layout.leaves[item], specs[item]
+        leaf, spec = nesting.leaves[item], specs[item]
         if isinstance(spec, ConstantSpec):
             return compilation.ConstantConstraint(_constant(leaf, spec.value))
         if isinstance(spec, ScalarSpec):
@@ -284,7 +284,7 @@ def _signature(layout: Layout, specs: tuple[Spec, ...], symbol: str) -> Any:
 
     # Later conventions only admit more kinds of parameter; arrays and scalars travel alike in all.
     convention = compilation.CallingConvention.cutile_python_v3()
-    return compilation.KernelSignature(list(map(constraint, layout.arguments)), convention, symbol)
+    return compilation.KernelSignature(list(map(constraint, nesting.arguments)), convention, symbol)
 
 
 def _element(leaf: Leaf, dtype: np.dtype[Any]) -> Any:

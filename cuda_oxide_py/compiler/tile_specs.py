@@ -30,7 +30,7 @@ class Nest(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Layout:
+class Nesting:
     """The leaves of a call, and for each parameter how they nest."""
 
     leaves: tuple[Leaf, ...]

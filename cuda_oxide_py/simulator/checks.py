@@ -1,8 +1,8 @@
 """The optional checks of kernels, and what a launch has to tell them.
 
 A driver is given only a kernel and bytes. The checks also need the views behind those bytes, and
-a finding names the call that made the launch, long after that has returned. So a `Call` goes with
-each launch: it is current while the launch is enqueued, and again while it runs.
+a finding names the call that made the launch, long after that has returned. So a `UserLaunch` goes
+with each launch: it is current while the launch is enqueued, and again while it runs.
 """
 
 from collections.abc import Iterable
@@ -28,7 +28,7 @@ def parse_checks(text: str) -> frozenset[str]:
     return named_checks(text.replace(",", " ").split())
 
 
-class View(NamedTuple):
+class GivenBytes(NamedTuple):
     """Bytes that a launch was given: those from `start` to `end` that lie in its rows."""
 
     start: int
@@ -56,12 +56,12 @@ def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'s' * (count != 1)}"
 
 
-class Call(NamedTuple):
+class UserLaunch(NamedTuple):
     """One launch as the user made it. Its views are in the order of its arguments."""
 
     site: str = "unknown"
     checks: frozenset[str] = frozenset()
-    views: tuple[View, ...] = ()
+    views: tuple[GivenBytes, ...] = ()
 
 
-current_call: ContextVar[Call | None] = ContextVar("current_call", default=None)
+current_launch: ContextVar[UserLaunch | None] = ContextVar("current_launch", default=None)

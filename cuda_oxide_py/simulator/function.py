@@ -9,7 +9,7 @@ from typing import Any
 from ..compiler.parameters import Parameter
 from ..driver.code import Dim3, Geometry
 from ..support.callsite import call_site
-from .checks import Call, current_call
+from .checks import UserLaunch, current_launch
 
 # A small device of compute capability 9.0, so that a resident grid is cheap to run.
 MULTIPROCESSORS = 16
@@ -66,17 +66,19 @@ class SimFunction(ABC):
 
     def bind(self, geometry: Geometry, arguments: Sequence[bytes]) -> Callable[[], None]:
         """One launch, to run later. It is called on the thread that enqueues the launch."""
-        return partial(self._run_for, current_call.get() or Call(call_site()), geometry, arguments)
+        return partial(
+            self._run_for, current_launch.get() or UserLaunch(call_site()), geometry, arguments
+        )
 
-    def _run_for(self, call: Call, geometry: Geometry, arguments: Sequence[bytes]) -> None:
-        token = current_call.set(call)
+    def _run_for(self, call: UserLaunch, geometry: Geometry, arguments: Sequence[bytes]) -> None:
+        token = current_launch.set(call)
         try:
             self.run(geometry, arguments)
         except Fault as fault:
             summary, newline, source = str(fault).partition("\n")
             raise Fault(f"{summary}; launched at {call.site}{newline}{source}") from None
         finally:
-            current_call.reset(token)
+            current_launch.reset(token)
 
     def attributes(self) -> dict[str, int]:
         return dict(self._attributes)

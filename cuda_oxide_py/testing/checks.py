@@ -19,7 +19,7 @@ from ..launch.tile.kernel import TileKernel
 from ..order.history import Mode
 from ..order.observer import Observer, observers
 from ..simulator.arena import arena
-from ..simulator.checks import Call, View, current_call, named_checks, parse_checks
+from ..simulator.checks import GivenBytes, UserLaunch, current_launch, named_checks, parse_checks
 from ..submit.submission import Submission
 from ..submit.untracked import Untracked
 from ..support.callsite import call_site
@@ -58,21 +58,21 @@ class _Checker(Observer):
         if accesses.opaque or isinstance(submission.sink, Untracked):
             checks -= {"bounds"}  # An access outside every allocation still faults.
         views = tuple(_view(region, mode) for _, _, region, mode in accesses.listed())
-        return PythonWork(partial(_enqueue, Call(call_site(), checks, views), work))
+        return PythonWork(partial(_enqueue, UserLaunch(call_site(), checks, views), work))
 
 
-def _view(region: dict[str, int], mode: Mode) -> View:
+def _view(region: dict[str, int], mode: Mode) -> GivenBytes:
     rows = [(region[f"pitch{level}"], region[f"width{level}"]) for level in ("", "2", "3")]
     with_pitch = tuple(row for row in rows if row[0])
-    return View(region["start"], region["end"], with_pitch, writable=mode != Mode.READ)
+    return GivenBytes(region["start"], region["end"], with_pitch, writable=mode != Mode.READ)
 
 
-def _enqueue(call: Call, launch: Work, stream: int) -> None:
-    token = current_call.set(call)
+def _enqueue(call: UserLaunch, launch: Work, stream: int) -> None:
+    token = current_launch.set(call)
     try:
         launch(stream)
     finally:
-        current_call.reset(token)
+        current_launch.reset(token)
 
 
 _checker = _Checker()

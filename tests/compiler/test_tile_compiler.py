@@ -1,4 +1,4 @@
-"""From a `@ct.kernel` to its layout, writes, digest and cubin. Nothing here uses a device."""
+"""From a `@ct.kernel` to its nesting, writes, digest and cubin. Nothing here uses a device."""
 
 import dataclasses
 import enum
@@ -88,8 +88,8 @@ def test_only_a_decorated_function_is_a_source():
 
 def test_leaves_carry_their_annotations():
     source = TileSource(annotated)
-    assert source.flat_layout == source.flatten(ANNOTATED_ARGS)[0]
-    assert source.flat_layout.leaves[:5] == (
+    assert source.flat_nesting == source.flatten(ANNOTATED_ARGS)[0]
+    assert source.flat_nesting.leaves[:5] == (
         Leaf("x", static_axes=(-1,), static_stride_axes=(0,)),
         Leaf("y", wide=True),
         Leaf("n", scalar=np.dtype("int64")),
@@ -100,16 +100,16 @@ def test_leaves_carry_their_annotations():
 
 def test_tuples_and_dataclasses_flatten_depth_first():
     source = TileSource(nested)
-    layout, values = source.flatten((("a", 16), Scaled("b", 2.0)))
-    assert source.flat_layout is None
+    nesting, values = source.flatten((("a", 16), Scaled("b", 2.0)))
+    assert source.flat_nesting is None
     assert values == ("a", 16, "b", 2.0)
-    assert layout.leaves == (
+    assert nesting.leaves == (
         Leaf("pair[0]", wide=True),
         Leaf("pair[1]", constant=True),
         Leaf("scaled.array"),
         Leaf("scaled.scale"),
     )
-    assert len({layout, source.flatten(((0, 0), Scaled(0, 0)))[0]}) == 1
+    assert len({nesting, source.flatten(((0, 0), Scaled(0, 0)))[0]}) == 1
 
 
 def test_a_dataclass_that_is_an_array_stays_whole_and_is_not_exported():

@@ -47,7 +47,7 @@ class LoadedModule:
         self._kernels: Once[str, LoadedKernel] = Once()
         self._handed_out: Once[str, View] = Once()
         # For each variable whose address the module keeps to itself, a byte to order it by.
-        self._stand_ins: dict[str, Allocation] = {}
+        self._placeholders: dict[str, Allocation] = {}
         self._constants: DeclaredConstants | None = None  # Most modules are never asked.
         self._variables = Variables(context, self._locate, self._named_by)
 
@@ -69,11 +69,11 @@ class LoadedModule:
 
     def _locate(self, symbol: str) -> tuple[int, int]:
         with self._lock, ContextGuard(self._context):
-            if symbol not in self._stand_ins:
+            if symbol not in self._placeholders:
                 with contextlib.suppress(CompileError):
                     return self.module.variable(symbol)
-                self._stand_ins[symbol] = active().allocate(1, self._context._ordinal)
-            return self._stand_ins[symbol].ptr, 1
+                self._placeholders[symbol] = active().allocate(1, self._context._ordinal)
+            return self._placeholders[symbol].ptr, 1
 
     def _named_by(self, kernel: str) -> dict[str, Mode]:
         with self._lock, sweeper.compiling(), ContextGuard(self._context):

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ... import dtypes
-from ...compiler.parameters import Kind, Layout, Parameter
+from ...compiler.parameters import Kind, Parameter, StructLayout
 from ...errors import ArgumentError
 from .numbers import scalar_type
 
@@ -36,7 +36,7 @@ def check_record(struct: Parameter, record: Any, advice: str = "") -> None:
 
 
 @lru_cache(1024)
-def _first_fault(layout: Layout, size: int, record: Any) -> str | None:
+def _first_fault(layout: StructLayout, size: int, record: Any) -> str | None:
     is_numpy = isinstance(record, np.dtype)
     itemsize = record.itemsize if is_numpy else ctypes.sizeof(record)
     numbers = list((_in_dtype if is_numpy else _in_ctype)(record, 0, ""))
@@ -91,7 +91,7 @@ def _is_byte(dtype: np.dtype[Any]) -> bool:
     return dtype.itemsize == 1 and dtype.kind in "iu"
 
 
-def _conflict(layout: Layout, offset: int, given: np.dtype[Any]) -> str | None:
+def _conflict(layout: StructLayout, offset: int, given: np.dtype[Any]) -> str | None:
     """Words for what the struct has there instead. None if the number fits, or is in padding."""
     for start, part, dtype in _overlapping(layout, offset, offset + given.itemsize):
         same_bytes = start == offset and dtype.itemsize == given.itemsize
@@ -103,7 +103,7 @@ def _conflict(layout: Layout, offset: int, given: np.dtype[Any]) -> str | None:
 
 
 def _overlapping(
-    layout: Layout, low: int, high: int, base: int = 0
+    layout: StructLayout, low: int, high: int, base: int = 0
 ) -> Iterator[tuple[int, Parameter, np.dtype[Any]]]:
     """The struct's numbers that have bytes from `low` to `high`, each with its offset."""
     for start, part in layout.fields:

@@ -15,7 +15,7 @@ import numpy as np
 
 from ...backends import active
 from ...compat.torch_private import hide_from_dynamo
-from ...compiler.tile_specs import Layout, Spec
+from ...compiler.tile_specs import Nesting, Spec
 from ...driver.code import Function, Geometry
 from ...errors import ArgumentError, CompileError, LaunchError
 from ...order.context import Context, ContextGuard, current_context
@@ -60,16 +60,18 @@ def _load(program: "TileProgram", shipped: Traversable | None, context: Context)
         return LoadedKernel(program.name, function, context._primary, None, tile=True)
 
 
-def _stand_ins(example: Any, bases: list[Any]) -> Any:
+def _example_views(example: Any, bases: list[Any]) -> Any:
     """NumPy arrays as views that are laid out alike, in allocations aligned as ours are."""
     if type(example) in (tuple, list):
-        return type(example)(_stand_ins(each, bases) for each in example)
+        return type(example)(_example_views(each, bases) for each in example)
     if type(example) is Argument:
-        return arg(_stand_ins(example.array, bases), example.mode)
+        return arg(_example_views(example.array, bases), example.mode)
     if dataclasses.is_dataclass(type(example)):
         copied = copy.copy(example)  # not `replace`, whose __post_init__ may expect real arrays
         for field in dataclasses.fields(example):
-            object.__setattr__(copied, field.name, _stand_ins(getattr(example, field.name), bases))
+            object.__setattr__(
+                copied, field.name, _example_views(getattr(example, field.name), bases)
+            )
         return copied
     if not isinstance(example, np.ndarray) or not example.ndim:
         return example
@@ -110,7 +112,7 @@ class TileKernel(TileLauncher):
         self._shipped = (
             Path(precompiled) if isinstance(precompiled, str | os.PathLike) else precompiled
         )
-        self._programs: dict[tuple[Layout, tuple[Spec, ...]], tuple[TileProgram, Code]] = {}
+        self._programs: dict[tuple[Nesting, tuple[Spec, ...]], tuple[TileProgram, Code]] = {}
         self._pyfunc = self._source.definition()[0]
         self.__doc__ = self._pyfunc.__doc__
 
@@ -131,13 +133,13 @@ class TileKernel(TileLauncher):
         """
         return type(self)(self.kernel, precompiled=self._shipped, **hints)
 
-    def _specialise(self, layout: Layout, specs: tuple[Spec, ...]) -> "tuple[TileProgram, Code]":
-        if (layout, specs) not in self._programs:
+    def _specialise(self, nesting: Nesting, specs: tuple[Spec, ...]) -> "tuple[TileProgram, Code]":
+        if (nesting, specs) not in self._programs:
             with sweeper.compiling():
-                program = self._source.specialise(layout, specs)
+                program = self._source.specialise(nesting, specs)
             code = Code(partial(_load, program, self._shipped))
-            self._programs.setdefault((layout, specs), (program, code))
-        return self._programs[layout, specs]
+            self._programs.setdefault((nesting, specs), (program, code))
+        return self._programs[nesting, specs]
 
     @reporting
     def compile(
@@ -154,7 +156,9 @@ class TileKernel(TileLauncher):
         """
         if (arch is None) != (into is None):
             raise ArgumentError("compiling ahead needs both arch and into")
-        program, code = self._variant_for(_stand_ins(argument_tuple(example_args, self._name), []))
+        program, code = self._variant_for(
+            _example_views(argument_tuple(example_args, self._name), [])
+        )
         if arch is not None and into is not None:
             return program.ship(arch, Path(into))
         code.on(current_context())

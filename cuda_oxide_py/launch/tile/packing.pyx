@@ -68,7 +68,7 @@ cdef struct Found:  # One array or list among the leaves.
     int mode  # FROM_KERNEL, unless `ox.arg` has overridden it.
     bint guessed  # Whether its owner was told `Rule.guess`.
 
-cdef struct Call:  # How far the packing has come.
+cdef struct Cursor:  # How far the packing has come.
     uint64_t* words  # Where the next parameter goes,
     uint64_t* key  # and the next word of the key.
     Py_ssize_t leaf, arrays
@@ -97,9 +97,9 @@ cdef class Variant:
 
 @cython.final
 cdef class Plan:
-    """One layout of a call, with its specialisations."""
+    """One nesting of a call, with its specialisations."""
 
-    cdef object layout
+    cdef object nesting
     cdef tuple leaves
     cdef Rule rules[MAX_LEAVES]
     cdef dict variants  # By their keys.
@@ -108,8 +108,8 @@ cdef class Plan:
     cdef uint64_t constants_drawn
     cdef Variant last
 
-    def __cinit__(self, layout):
-        self.layout, self.leaves, self.variants, self.constants = layout, layout.leaves, {}, {}
+    def __cinit__(self, nesting):
+        self.nesting, self.leaves, self.variants, self.constants = nesting, nesting.leaves, {}, {}
         self.constants_by_id = {}
         if len(self.leaves) > MAX_LEAVES:
             raise ArgumentError(f"a Tile kernel takes at most {MAX_LEAVES} arrays and scalars")
@@ -150,17 +150,17 @@ cdef object constant_spec(object value):
 
 
 cdef class TileLauncher(Launcher):
-    """The subclass's `_specialise(layout, specs)` gives a program and the code that loads it."""
+    """The subclass's `_specialise(nesting, specs)` gives a program and the code that loads it."""
 
     cdef Plan flat  # The plan for a call with nothing nested, or None if it cannot have one.
-    cdef dict plans  # By layout, and also by outline where tuples are the only nests.
+    cdef dict plans  # By nesting, and also by outline where tuples are the only nests.
     cdef readonly object _source
 
     def __init__(self, source):
         self._source, self._name, self.plans, self.positional = source, source.name, {}, 2
         self.takes_handles = self.takes_early = True
-        if source.flat_layout is not None:
-            self.flat = self.plans[source.flat_layout] = Plan(source.flat_layout)
+        if source.flat_nesting is not None:
+            self.flat = self.plans[source.flat_nesting] = Plan(source.flat_nesting)
 
     cdef Code pack(self, KernelLaunch launch, Submission submission, tuple args, bint names_memory):
         return fit(self, launch, submission, args).code
@@ -205,8 +205,8 @@ cdef Variant fit_flattened(
         variant = fit_leaves(self, launch, submission, plan, tuple(items))
         if variant is not None:
             return variant
-    layout, values = self._source.flatten(args)
-    plan = self.plans.get(layout) or self.plans.setdefault(layout, Plan(layout))
+    nesting, values = self._source.flatten(args)
+    plan = self.plans.get(nesting) or self.plans.setdefault(nesting, Plan(nesting))
     if list(map(id, values)) == list(map(id, items)):
         self.plans[shape] = plan
     for _ in range(3):
@@ -234,58 +234,59 @@ cdef Variant fit_leaves(
     # The key also has up to one word for each pair of arrays.
     cdef Py_ssize_t scratch = 2 * most_words + len(values) * len(values) // 2
     cdef uint64_t* words = on_stack
-    cdef Call call
+    cdef Cursor cursor
     if scratch > STACK_WORDS:
         words = <uint64_t*>PyMem_Malloc(scratch * sizeof(uint64_t))
         if words == NULL:
             raise MemoryError
-    call.words, call.key, call.arrays, call.leaf = words, words + most_words, 0, 0
+    cursor.words, cursor.key, cursor.arrays, cursor.leaf = words, words + most_words, 0, 0
     try:
-        while call.leaf < len(values):
-            if not take_usual(&call, &plan.rules[call.leaf], PyTuple_GET_ITEM(values, call.leaf)):
-                if type(values[call.leaf]) is tuple:
+        while cursor.leaf < len(values):
+            index = cursor.leaf
+            if not take_usual(&cursor, &plan.rules[index], PyTuple_GET_ITEM(values, index)):
+                if type(values[index]) is tuple:
                     return None
-                take_in_full(&call, plan, values[call.leaf], submission)
-            call.leaf += 1
-        call.leaf = -1
-        variant = variant_for(self, plan, values, &call, words + most_words)
+                take_in_full(&cursor, plan, values[index], submission)
+            cursor.leaf += 1
+        cursor.leaf = -1
+        variant = variant_for(self, plan, values, &cursor, words + most_words)
         if launch is None:
             return variant
-        if not add_accesses(&call, plan, variant, submission):
+        if not add_accesses(&cursor, plan, variant, submission):
             return None
-        for index in range(call.arrays):
-            if call.found[index].region == NULL:
-                call.leaf = call.found[index].leaf
-                table = (<TileList>call.found[index].view).table
-                call.found[index].words[0] = add_table(submission, values[call.leaf], table)
-        launch.allocate(call.words - words, call.words - words)
-        for index in range(call.words - words):
+        for index in range(cursor.arrays):
+            if cursor.found[index].region == NULL:
+                cursor.leaf = cursor.found[index].leaf
+                table = (<TileList>cursor.found[index].view).table
+                cursor.found[index].words[0] = add_table(submission, values[cursor.leaf], table)
+        launch.allocate(cursor.words - words, cursor.words - words)
+        for index in range(cursor.words - words):
             launch.words[index], launch.parameters[index] = words[index], &launch.words[index]
         return variant
     except Nested:
         return None
     except Exception as error:
-        raise blame_leaf(error, self, plan, call.leaf)
+        raise blame_leaf(error, self, plan, cursor.leaf)
     finally:
-        for index in range(call.arrays):
-            Py_XDECREF(call.found[index].view)
+        for index in range(cursor.arrays):
+            Py_XDECREF(cursor.found[index].view)
         if words != on_stack:
             PyMem_Free(words)
 
 
 cdef inline Variant variant_for(
-    TileLauncher self, Plan plan, tuple values, Call* call, uint64_t* key
+    TileLauncher self, Plan plan, tuple values, Cursor* cursor, uint64_t* key
 ):
     cdef Py_ssize_t index, other
     cdef Variant last = plan.last
-    for index in range(call.arrays):
+    for index in range(cursor.arrays):
         for other in range(index):
-            if may_overlap(&call.found[index], &call.found[other]):
-                add_to_key(call, index << 32 | other)
-    cdef Py_ssize_t nbytes = (call.key - key) * sizeof(uint64_t)
+            if may_overlap(&cursor.found[index], &cursor.found[other]):
+                add_to_key(cursor, index << 32 | other)
+    cdef Py_ssize_t nbytes = (cursor.key - key) * sizeof(uint64_t)
     if last is not None and len(last.key) == nbytes and not memcmp(<char*>last.key, key, nbytes):
         return last
-    return look_up(self, plan, (<char*>key)[:nbytes], values, call)
+    return look_up(self, plan, (<char*>key)[:nbytes], values, cursor)
 
 
 cdef inline bint may_overlap(const Found* a, const Found* b) noexcept:
@@ -306,16 +307,16 @@ cdef const Range* ranges_of(const Found* found, Py_ssize_t* count) noexcept:
 
 
 cdef inline bint add_accesses(
-    Call* call, Plan plan, Variant variant, Submission submission
+    Cursor* cursor, Plan plan, Variant variant, Submission submission
 ) except -1:
     """False if a guess was too weak. It has been put right for the next try."""
     cdef Py_ssize_t index
     cdef Found* found
     cdef Mode mode
     cdef bint misled = False
-    for index in range(call.arrays):
-        found = &call.found[index]
-        call.leaf = found.leaf
+    for index in range(cursor.arrays):
+        found = &cursor.found[index]
+        cursor.leaf = found.leaf
         mode = <Mode>(variant.modes[found.leaf] if found.mode == FROM_KERNEL else found.mode)
         if found.guessed:
             misled |= mode != READ and plan.rules[found.leaf].guess == READ
@@ -335,92 +336,96 @@ cdef object blame_leaf(error, TileLauncher launcher, Plan plan, Py_ssize_t leaf)
     return blame(error, f"{launcher._name}, parameter {index + 1} ({name})", index)
 
 
-cdef inline void add_to_key(Call* call, uint64_t word) noexcept:
-    call.key[0] = word
-    call.key += 1
+cdef inline void add_to_key(Cursor* cursor, uint64_t word) noexcept:
+    cursor.key[0] = word
+    cursor.key += 1
 
 
-cdef inline bint take_usual(Call* call, const Rule* rule, PyObject* value) except -1:
+cdef inline bint take_usual(Cursor* cursor, const Rule* rule, PyObject* value) except -1:
     """One of our arrays, or a number that needs no thought."""
     if rule.constant:
-        return take_usual_constant(call, value)
+        return take_usual_constant(cursor, value)
     if isinstance(<object>value, View):
-        return not rule.has_statics and take_array(call, rule, <View>value, FROM_KERNEL, False)
-    return take_usual_scalar(call, rule, value)
+        return not rule.has_statics and take_array(cursor, rule, <View>value, FROM_KERNEL, False)
+    return take_usual_scalar(cursor, rule, value)
 
 
-cdef inline bint take_usual_constant(Call* call, PyObject* value) except -1:
-    if as_integer(value, <int64_t*>&call.key[1]):
-        call.key[0] = BOOL_CONSTANT if is_bool(<object>value) else INT_CONSTANT
-    elif as_real(value, <double*>&call.key[1]):
-        call.key[0] = FLOAT_CONSTANT
+cdef inline bint take_usual_constant(Cursor* cursor, PyObject* value) except -1:
+    if as_integer(value, <int64_t*>&cursor.key[1]):
+        cursor.key[0] = BOOL_CONSTANT if is_bool(<object>value) else INT_CONSTANT
+    elif as_real(value, <double*>&cursor.key[1]):
+        cursor.key[0] = FLOAT_CONSTANT
     else:
         return False
-    call.key += 2
+    cursor.key += 2
     return True
 
 
-cdef inline bint take_usual_scalar(Call* call, const Rule* rule, PyObject* value) except -1:
+cdef inline bint take_usual_scalar(Cursor* cursor, const Rule* rule, PyObject* value) except -1:
     cdef int64_t integer
     cdef double real
     if as_integer(value, &integer):
         if not (rule.int64 if rule.typed else INT32_MIN <= integer <= INT32_MAX):
             return False
-        call.words[0] = integer
+        cursor.words[0] = integer
         add_to_key(
-            call,
+            cursor,
             TYPED_SCALAR if rule.typed else BOOL_SCALAR if is_bool(<object>value) else INT_SCALAR,
         )
-    elif not rule.typed and as_real(value, &real) and narrow(real, <float*>call.words):
-        add_to_key(call, FLOAT_SCALAR)
+    elif not rule.typed and as_real(value, &real) and narrow(real, <float*>cursor.words):
+        add_to_key(cursor, FLOAT_SCALAR)
     else:
         return False
-    call.words += 1
+    cursor.words += 1
     return True
 
 
 cdef inline bint take_array(
-    Call* call, const Rule* rule, View view, int mode, bint guessed
+    Cursor* cursor, const Rule* rule, View view, int mode, bint guessed
 ) except -1:
     if not view.tile_facts[0]:
         find_facts(view)
     if view.tile_facts[0] & NEEDS_WIDE and not rule.wide:
         refuse_narrow([view])
-    found = Found(<PyObject*>view, &view.region, call.words, call.leaf, mode, guessed)
-    add_found(call, found, view, view.tile_facts)
-    call.words = write_array(call.words, view)
+    found = Found(<PyObject*>view, &view.region, cursor.words, cursor.leaf, mode, guessed)
+    add_found(cursor, found, view, view.tile_facts)
+    cursor.words = write_array(cursor.words, view)
     return True
 
 
-cdef int take_list(Call* call, const Rule* rule, TileList items, int mode, bint guessed) except -1:
+cdef int take_list(
+    Cursor* cursor, const Rule* rule, TileList items, int mode, bint guessed
+) except -1:
     """The table's address is filled in last, since the other arrays can decide its context."""
     if items.facts[0] & NEEDS_WIDE and not rule.wide:
         refuse_narrow(items.views)
-    found = Found(<PyObject*>items, NULL, call.words, call.leaf, mode, guessed)
-    add_found(call, found, items.first(), items.facts)
-    call.words[1] = len(items.views)
-    call.words += 2
+    found = Found(<PyObject*>items, NULL, cursor.words, cursor.leaf, mode, guessed)
+    add_found(cursor, found, items.first(), items.facts)
+    cursor.words[1] = len(items.views)
+    cursor.words += 2
     return 0
 
 
-cdef inline void add_found(Call* call, Found found, View sample, const uint64_t* facts) noexcept:
+cdef inline void add_found(
+    Cursor* cursor, Found found, View sample, const uint64_t* facts
+) noexcept:
     Py_XINCREF(found.view)
-    call.found[call.arrays] = found
-    call.arrays += 1
-    add_to_key(call, <uint64_t><void*>sample.element)
-    add_to_key(call, facts[0])
-    add_to_key(call, facts[1])
+    cursor.found[cursor.arrays] = found
+    cursor.arrays += 1
+    add_to_key(cursor, <uint64_t><void*>sample.element)
+    add_to_key(cursor, facts[0])
+    add_to_key(cursor, facts[1])
 
 
-cdef int take_in_full(Call* call, Plan plan, object value, Submission submission) except -1:
-    cdef Rule* rule = &plan.rules[call.leaf]
+cdef int take_in_full(Cursor* cursor, Plan plan, object value, Submission submission) except -1:
+    cdef Rule* rule = &plan.rules[cursor.leaf]
     cdef int mode = FROM_KERNEL
     cdef View view
     cdef TileList items
-    leaf = plan.leaves[call.leaf]
+    leaf = plan.leaves[cursor.leaf]
     if rule.constant:
-        add_to_key(call, OTHER_CONSTANT)
-        add_to_key(call, plan.constants_by_id.get(<size_t><void*>value) or number_of(plan, value))
+        add_to_key(cursor, OTHER_CONSTANT)
+        add_to_key(cursor, plan.constants_by_id.get(<size_t><void*>value) or number_of(plan, value))
         return 0
     cdef bint is_wrapped = type(value) is Argument
     if is_wrapped:
@@ -433,7 +438,7 @@ cdef int take_in_full(Call* call, Plan plan, object value, Submission submission
         if rule.has_statics:
             items.check_statics(leaf)
         guessed = mode == FROM_KERNEL and submission.exit_stack is not None
-        take_list(call, rule, items, mode, guessed)
+        take_list(cursor, rule, items, mode, guessed)
         view = items.first()
     elif (view := view_of(value, told, submission)) is not None:
         guessed = (
@@ -441,17 +446,17 @@ cdef int take_in_full(Call* call, Plan plan, object value, Submission submission
             and submission.exit_stack is not None
             and hasattr(value, "__cuda_oxide_use__")
         )
-        take_array(call, rule, view, mode, guessed)
+        take_array(cursor, rule, view, mode, guessed)
     elif is_nest(value) and not is_wrapped:
         raise Nested
     else:
-        add_to_key(call, write_scalar(value, leaf, call.words))
-        call.words += 1
+        add_to_key(cursor, write_scalar(value, leaf, cursor.words))
+        cursor.words += 1
         return 0
     if rule.has_statics:
         fixed = statics(leaf.static_axes, view.shape)
         for number in fixed + statics(leaf.static_stride_axes, view.strides):
-            add_to_key(call, number or 0)
+            add_to_key(cursor, number or 0)
     return 0
 
 
@@ -466,10 +471,10 @@ cdef uint64_t number_of(Plan plan, object value) except 0:
     return number
 
 
-cdef Variant look_up(TileLauncher self, Plan plan, bytes key, tuple values, Call* call):
+cdef Variant look_up(TileLauncher self, Plan plan, bytes key, tuple values, Cursor* cursor):
     cdef Variant variant = plan.variants.get(key)
     if variant is None:
-        variant = specialise(self, plan, values, call)
+        variant = specialise(self, plan, values, cursor)
         if len(plan.variants) >= 4096:  # Only the keys are forgotten, and the programs stay.
             plan.variants.clear()
         variant.key, plan.variants[key] = key, variant
@@ -477,11 +482,11 @@ cdef Variant look_up(TileLauncher self, Plan plan, bytes key, tuple values, Call
     return variant
 
 
-cdef Variant specialise(TileLauncher self, Plan plan, tuple values, Call* call):
+cdef Variant specialise(TileLauncher self, Plan plan, tuple values, Cursor* cursor):
     cdef uint64_t scratch
     cdef Variant variant = Variant.__new__(Variant)
     cdef Py_ssize_t index
-    cdef dict arrays = {call.found[i].leaf: spec_of(plan, call, i) for i in range(call.arrays)}
+    cdef dict arrays = {cursor.found[i].leaf: spec_of(plan, cursor, i) for i in range(cursor.arrays)}
     specs = []
     for index, leaf in enumerate(plan.leaves):
         value = values[index]
@@ -493,20 +498,20 @@ cdef Variant specialise(TileLauncher self, Plan plan, tuple values, Call* call):
             value = (<Argument>value).array if type(value) is Argument else value
             tag = write_scalar(value, leaf, &scratch)
             specs.append(ScalarSpec(SCALAR_TYPES.get(tag, leaf.scalar)))
-    variant.program, variant.code = self._specialise(plan.layout, tuple(specs))
+    variant.program, variant.code = self._specialise(plan.nesting, tuple(specs))
     for index, write in enumerate(variant.program.writes):
         variant.modes[index] = WRITE if write else READ
     variant.elements = [spec.dtype for spec in arrays.values()]
     return variant
 
 
-cdef object spec_of(Plan plan, Call* call, Py_ssize_t index):
-    cdef Found* found = &call.found[index]
+cdef object spec_of(Plan plan, Cursor* cursor, Py_ssize_t index):
+    cdef Found* found = &cursor.found[index]
     cdef Py_ssize_t other
     leaf, aliases = plan.leaves[found.leaf], tuple([
-        call.found[other].leaf
-        for other in range(call.arrays)
-        if other != index and may_overlap(found, &call.found[other])
+        cursor.found[other].leaf
+        for other in range(cursor.arrays)
+        if other != index and may_overlap(found, &cursor.found[other])
     ])
     if found.region == NULL:
         items = <TileList>found.view

@@ -6,7 +6,7 @@ namespace {
 
 constexpr uint64_t ANY_PADDING = 15;  // for memory whose element type is unknown
 
-inline bool holds(const View& view, uint64_t address, size_t size) {
+inline bool holds(const Bounds& view, uint64_t address, size_t size) {
     if (address + size > view.end) return false;
     uint64_t offset = address - view.start;
     for (const auto& row : view.rows) {
@@ -25,10 +25,10 @@ struct Rights {
 
 inline Rights rights_to(uint64_t address, size_t size) {
     Rights rights = {};
-    const View* after = std::upper_bound(launch.views, launch.views + launch.view_count, address,
-                                         [](uint64_t at, const View& view) { return at < view.start; });
+    const Bounds* after = std::upper_bound(launch.views, launch.views + launch.view_count, address,
+                                         [](uint64_t at, const Bounds& view) { return at < view.start; });
     for (; after > launch.views && address < after[-1].reach; after--) {
-        const View& view = after[-1];
+        const Bounds& view = after[-1];
         if (!holds(view, address, size)) continue;
         rights.padding = rights.given ? std::max(rights.padding, view.padding) : view.padding;
         rights.given = true;

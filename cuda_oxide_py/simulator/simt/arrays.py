@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ...compiler.parameters import Kind, Parameter
 from ..arena import PAGE, SIZE, arena
-from ..checks import View, counted
+from ..checks import GivenBytes, counted
 from ..memory import locate
 from .translate import Declared
 
@@ -18,7 +18,7 @@ class Array(NamedTuple):
 
     name: str  # in the source, or nothing
     title: str  # such as "parameter 1"
-    view: View
+    view: GivenBytes
     origin: int  # the address of element 0
     itemsize: int = 0  # 0 if only the size of an access can tell
     given: bool = True  # False if the view is only its allocation
@@ -59,16 +59,16 @@ def _padding(parameter: Parameter) -> int:
     return parameter.align - 1 if parameter.kind == Kind.STRUCT else 0
 
 
-def _allocation(address: int) -> View | None:
+def _allocation(address: int) -> GivenBytes | None:
     found = locate(address) if 0 <= address - arena().base < SIZE else None
-    return None if found is None else View(found.start, found.end)
+    return None if found is None else GivenBytes(found.start, found.end)
 
 
 def arrays_of(
     parameters: Sequence[Parameter],
     declared: Sequence[Declared],
     arguments: Sequence[bytes],
-    views: Sequence[View] | None,
+    views: Sequence[GivenBytes] | None,
 ) -> Iterator[Array]:
     """Pair each pointer with the view that it was made from. With no views, only it is known."""
     unclaimed = list(views or ())
@@ -84,7 +84,7 @@ def arrays_of(
             yield Array(
                 name or f"args[{index}]",
                 f"parameter {index + 1}",
-                view or _allocation(address) or View(address, address),
+                view or _allocation(address) or GivenBytes(address, address),
                 address,
                 parameter.size or 1,
                 given=view is not None,
@@ -108,7 +108,9 @@ def variable(symbol: str, space: str, address: int, nbytes: int) -> Array:
         for length in re.finditer(r"(?=([1-9]\d*)([^\W\d].*))", symbol):
             if re.fullmatch(rf"\w{{{length[1]}}}(I.*)?E?(_+\d+_?)?", length[2]):
                 name = length[2][: int(length[1])]
-    return Array(name, f"the {space} variable `{name}`", View(address, address + nbytes), address)
+    return Array(
+        name, f"the {space} variable `{name}`", GivenBytes(address, address + nbytes), address
+    )
 
 
 def blamed(arrays: Iterable[Array], address: int, line: str, outside: bool) -> Array | None:

@@ -10,7 +10,7 @@ from functools import partial
 from ...compiler.parameters import Parameter
 from ...driver.code import Geometry
 from .. import arena
-from ..checks import CHECKS, Call, current_call
+from ..checks import CHECKS, UserLaunch, current_launch
 from ..function import Fault
 from ..shuffle import shuffle
 from . import runtime
@@ -57,7 +57,7 @@ class CompiledKernel:
 
     def launch(self, geometry: Geometry, arguments: Sequence[bytes], resident_blocks: int) -> None:
         """Run the grid. Raises `Fault`."""
-        call, memory = current_call.get() or Call(), arena.arena()
+        call, memory = current_launch.get() or UserLaunch(), arena.arena()
         threads = math.prod(geometry.grid) * max(math.prod(geometry.block), 32)
         if "races" in call.checks and threads > _MOST_RACING_THREADS:
             raise Fault(f"kernel {self._name!r} has more than 2**30 threads to check for races")
@@ -66,7 +66,7 @@ class CompiledKernel:
         request = self._request(
             arguments=b"".join(arguments),
             valid=memory.valid.ctypes.data,
-            views=(runtime.View * len(views))(*views),
+            views=(runtime.Bounds * len(views))(*views),
             view_count=len(views),
             arena=memory.base,
             arena_size=arena.SIZE,
@@ -88,7 +88,7 @@ class CompiledKernel:
             lines = partial(lines_at, self._library.source, self._library.image)
             raise Fault(describe(self._name, report, cause, arrays, lines))
 
-    def _arrays(self, call: Call, arguments: Sequence[bytes]) -> list[Array]:
+    def _arrays(self, call: UserLaunch, arguments: Sequence[bytes]) -> list[Array]:
         views = call.views if call.checks else None
         return list(arrays_of(self._parameters, self._declared, arguments, views))
 
@@ -107,11 +107,11 @@ class CompiledKernel:
         ]
 
 
-def _views(arrays: list[Array]) -> list[runtime.View]:
+def _views(arrays: list[Array]) -> list[runtime.Bounds]:
     given = sorted((each for each in arrays if each.given), key=lambda each: each.view.start)
     reaches = itertools.accumulate((each.view.end for each in given), max)
     return [
-        runtime.View(
+        runtime.Bounds(
             *it.view[:3], reach, it.padding, it.view.writable, it.is_parameter, it.restricted
         )
         for it, reach in zip(given, reaches, strict=True)

@@ -13,8 +13,8 @@ enum Check : uint64_t {
     MARKING = 16,  // No check, but other launches need to know what this one writes.
 };
 
-// Bytes that the launch was given, as `View` in checks.py has them.
-struct View {
+// Bytes that the launch was given, as `GivenBytes` in checks.py has them.
+struct Bounds {
     uint64_t start, end;
     struct { uint64_t pitch, width; } rows[3];  // up to the first with no pitch
     uint64_t reach;    // the greatest `end` of this view and those before it
@@ -32,7 +32,7 @@ struct Launch {
     const char* arguments;
     const uint32_t* sizes;
     const uint16_t* valid;
-    const View* views;    // in the order of their starts
+    const Bounds* views;    // in the order of their starts
     const Range* scalars;  // the shared variables that are small enough to be flags
     uint64_t arena, arena_size, to_marks, count, view_count, scalar_count;
     uint64_t static_shared, dynamic_shared, resident_blocks, cooperative;

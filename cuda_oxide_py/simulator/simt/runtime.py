@@ -24,7 +24,7 @@ def _fields(kind: Any, names: str) -> list[tuple[str, Any]]:
     return [(name, kind) for name in names.split()]
 
 
-class View(ctypes.Structure):
+class Bounds(ctypes.Structure):
     _fields_ = (
         *_fields(ctypes.c_uint64, "start end"),
         ("rows", ctypes.c_uint64 * 2 * 3),
@@ -43,7 +43,7 @@ class Launch(ctypes.Structure):
         ("arguments", ctypes.c_char_p),
         ("sizes", ctypes.POINTER(ctypes.c_uint32)),
         ("valid", ctypes.c_void_p),
-        ("views", ctypes.POINTER(View)),
+        ("views", ctypes.POINTER(Bounds)),
         ("scalars", ctypes.POINTER(Range)),
         *_fields(ctypes.c_uint64, "arena arena_size to_marks count view_count scalar_count"),
         *_fields(ctypes.c_uint64, "static_shared dynamic_shared resident_blocks cooperative"),

@@ -16,7 +16,7 @@ import numpy as np
 from ...compiler.tile_ir import Op
 from ...driver.code import Dim3
 from ..arena import POISON, arena
-from ..checks import Call, View
+from ..checks import GivenBytes, UserLaunch
 from ..function import Fault
 from .order import Order
 
@@ -68,7 +68,7 @@ class _Span:
 
 
 class _Array:
-    def __init__(self, name: str, memory: Any, span: _Span, call: Call) -> None:
+    def __init__(self, name: str, memory: Any, span: _Span, call: UserLaunch) -> None:
         self.name, self.memory, self.address = name, memory, memory.ctypes.data
         self._span, self._first = span, (self.address - span.start) // span.cell
         self._width = memory.itemsize // span.cell
@@ -82,7 +82,7 @@ class _Array:
         self.read_only = self._left_out(writable) if "const" in call.checks else None
         self.may_race = "races" in call.checks and bool(writable or "const" not in call.checks)
 
-    def _left_out(self, views: list[View]) -> Any:
+    def _left_out(self, views: list[GivenBytes]) -> Any:
         """Whether each element is in none of the views. None if all are in one."""
         end = self.address + self.memory.nbytes
         if any(not it.rows and it.start <= self.address and end <= it.end for it in views):
@@ -140,7 +140,7 @@ def _spans(memories: Sequence[Any]) -> list[_Span]:
 class Checker:
     """`guesses` says that plain loads may race with atomics, as a compare-and-swap loop's do."""
 
-    def __init__(self, arrays: Sequence[tuple[str, Any]], call: Call, guesses: bool) -> None:
+    def __init__(self, arrays: Sequence[tuple[str, Any]], call: UserLaunch, guesses: bool) -> None:
         self.checks, self._guesses = call.checks, guesses
         spans = _spans([memory for _, memory in arrays])
         self._arrays = [_Array(*each, span, call) for each, span in zip(arrays, spans, strict=True)]

@@ -32,7 +32,7 @@ class _TileFunction(SimFunction):
         self._body, self._run_block = program.body, translate(program.body)
         self._passed = [
             (leaf, spec, holder(spec.dtype))
-            for leaf, spec in zip(program.layout.leaves, program.specs, strict=True)
+            for leaf, spec in zip(program.nesting.leaves, program.specs, strict=True)
             if not isinstance(spec, ConstantSpec)
         ]
         super().__init__(program.name, program.parameters)

@@ -9,7 +9,7 @@ import numpy as np
 from ...compiler.tile_ir import Block, Op
 from ...driver.code import Dim3
 from ..arena import arena
-from ..checks import Call, current_call
+from ..checks import UserLaunch, current_launch
 from ..function import Fault
 from ..shuffle import shuffle
 from .checks import Checker, Finding
@@ -37,7 +37,7 @@ def _indices(grid: Dim3, body: Block) -> Iterable[Dim3]:
 
 def run_grid(name: str, body: Block, launch: Launch, run_block: Callable[[], None]) -> None:
     """Call `run_block` with each index in `launch.block`. Raises `Fault`."""
-    call = current_call.get() or Call()
+    call = current_launch.get() or UserLaunch()
     if call.checks or arena().marking:
         guesses = any(op.code == "tile_atomic_cas" for op in _operations(body))
         launch.checker = Checker(launch.arrays, call, guesses)

@@ -72,7 +72,7 @@ def _use(op: Op, writes: bool) -> Use:
     return Use.ATOMIC_STORE if writes else Use.ATOMIC_LOAD
 
 
-class _View(NamedTuple):
+class _TiledArray(NamedTuple):
     """An array, or a slice of one. A view may be made that is never used, so use checks it."""
 
     pointer: int
@@ -87,7 +87,7 @@ class _View(NamedTuple):
 def _tensor_view(op: Op) -> Function:
     if op.attributes["multicast"]:
         raise Unsupported("multicast arrays")
-    return lambda launch, pointer, shape, strides: _View(
+    return lambda launch, pointer, shape, strides: _TiledArray(
         int(pointer), [int(n) for n in shape], [int(n) for n in strides]
     )
 
@@ -100,12 +100,12 @@ def _tiled_view(op: Op) -> Function:
         "traversal_steps", shape if sparse_axis is None else (1,) * len(shape)
     )
     tiling = (shape, steps, sparse_axis, op.attributes["padding_mode"])
-    return lambda launch, view: _View(
+    return lambda launch, view: _TiledArray(
         view.pointer, [view.shape[a] for a in order], [view.strides[a] for a in order], *tiling
     )
 
 
-def _in_window(view: _View, first: int, index: tuple[Any, ...], rows: Any) -> tuple[Any, Any]:
+def _in_window(view: _TiledArray, first: int, index: tuple[Any, ...], rows: Any) -> tuple[Any, Any]:
     """A `Pick` for the part of a view that a tile covers."""
     row, cell = rows.strides
     strides = [*(stride * row for stride in view.strides), cell]
@@ -113,7 +113,7 @@ def _in_window(view: _View, first: int, index: tuple[Any, ...], rows: Any) -> tu
 
 
 def _window(
-    launch: Launch, op: Op, view: _View, index: Sequence[Any], use: Use, tile: Any = None
+    launch: Launch, op: Op, view: _TiledArray, index: Sequence[Any], use: Use, tile: Any = None
 ) -> tuple[Any, Any, Any]:
     """An array, the part of it that a tile covers, and the matching part of the tile."""
     in_array: list[Any] = []
@@ -157,7 +157,7 @@ def _load(op: Op) -> Function:
     blanks = {"UNDETERMINED": undefined(result)}
     use = _use(op, writes=False)
 
-    def load(launch: Launch, view: _View, index: Sequence[Any]) -> Any:
+    def load(launch: Launch, view: _TiledArray, index: Sequence[Any]) -> Any:
         if view.padding not in blanks:
             blanks[view.padding] = constant(_PADDING[view.padding], result)
         tile = np.array(blanks[view.padding], order="C")
@@ -172,7 +172,7 @@ def _store(op: Op) -> Function:
     update = _ATOMICS[op.attributes.get("mode", "EXCHANGE")]
     use = _use(op, writes=True)
 
-    def store(launch: Launch, view: _View, index: Sequence[Any], tile: Any) -> None:
+    def store(launch: Launch, view: _TiledArray, index: Sequence[Any], tile: Any) -> None:
         array, in_array, in_tile = _window(launch, op, view, index, use, tile)
         array[in_array] = update(array[in_array], tile[in_tile])
 
@@ -182,7 +182,7 @@ def _store(op: Op) -> Function:
 def _list_item(op: Op) -> Function:
     types = [np.int64 if each.is_address else np.dtype(each.element).type for each in op.results]
 
-    def list_item(launch: Launch, table: _View, index: Any) -> Any:
+    def list_item(launch: Launch, table: _TiledArray, index: Any) -> Any:
         (length, width), row = table.shape, int(index)
         if not 0 <= row < length:
             raise Fault(f"item {row} is out of bounds for a list of {length}, at {op.location}")
@@ -194,7 +194,7 @@ def _list_item(op: Op) -> Function:
 
 
 def _num_tiles(op: Op) -> Function:
-    def num_tiles(launch: Launch, view: _View) -> Any:
+    def num_tiles(launch: Launch, view: _TiledArray) -> Any:
         counts = [np.int32(-(-n // step)) for n, step in zip(view.shape, view.steps, strict=True)]
         return counts[0] if len(counts) == 1 else counts
 
