@@ -2,65 +2,15 @@
 
 The public API is `__all__` here and in `dtypes`, `errors`, `reclaim`, `scheduling`, `testing`,
 `typing`, `unsafe` and `vmm`. The subpackages are private. `docs/architecture.md` describes them.
+
+pytest imports this file in every run, for the plugin. So the runtime loads only when one of these
+names is first used.
 """
 
-import sys as _sys
-from typing import Any as _Any
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING
 
-from . import dtypes, errors, reclaim, scheduling, testing, typing, unsafe, vmm
-from ._names import publish as _publish
-from ._version import __version__ as __version__
-from .backends import backend
-from .driver.interface import DeviceProperties
-from .errors import (
-    ArgumentError,
-    BorrowError,
-    CaptureError,
-    CastError,
-    ClosedError,
-    CompileError,
-    ContextMismatchError,
-    DeadlockError,
-    DeviceError,
-    LaunchError,
-    LaunchWarning,
-    OutOfMemoryError,
-    OxideError,
-    PerformanceWarning,
-)
-from .graphs.batch import batch
-from .graphs.capture import capture
-from .graphs.conditions import loop_while, only_if
-from .graphs.graph import Graph
-from .graphs.node import GraphNode
-from .interop.use_block import use
-from .interop.use_protocol import Span
-from .launch.arguments import Argument, arg
-from .launch.config import LaunchConfig, LaunchContract
-from .launch.lists import ArrayList
-from .launch.prepared import AsyncKernelLaunch, Launch
-from .launch.simt.kernel import RawKernel
-from .launch.simt.module import RawModule
-from .launch.simt.tensor_map import TensorMap
-from .launch.tile.kernel import TileKernel
-from .ops.future import DeviceFuture
-from .ops.op import DeviceOp, defer, value, zip
-from .order.context import Context, Device, current_context
-from .profiling.timing import Timing, timeit
-from .profiling.trace import Trace, trace
-from .profiling.trace_records import Access, HostWait, TracedSubmission, TracedWait
-from .profiling.trace_summary import TraceCost, TraceSummary
-from .profiling.tuning import Trial, Tuning, autotune
-from .storage.borrow import borrow, borrow_mut
-from .storage.box import DeviceBox
-from .storage.creation import asarray, empty, empty_like, full, zeros, zeros_like
-from .storage.pickling import _unpickle  # noqa: F401
-from .storage.pinned import HostAccess, PinnedHostBuffer
-from .storage.tensor import DeviceBuffer, Tensor
-from .submit.events import Event, synchronize
-from .submit.stream import Stream
-from .views.report import MemoryReport, MemoryStats, StorageEntry, memory_report, memory_stats
-from .views.storage import Storage
+from .storage.old_pickles import offer_old_modules as _offer_old_modules
 
 __all__ = [
     "Access",
@@ -151,11 +101,40 @@ __all__ = [
     "zip",
 ]
 
-_publish(_sys.modules[__name__])
+_MODULES = "dtypes", "errors", "reclaim", "scheduling", "testing", "typing", "unsafe", "vmm"
+_LAZY = [*__all__, "__version__", "_unpickle"]
+
+if TYPE_CHECKING:
+    from . import dtypes, errors, reclaim, scheduling, testing, typing, unsafe, vmm
+    from ._api import *  # noqa: F403
+    from ._api import __version__ as __version__
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in _LAZY:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        if name in _MODULES:  # The runtime asks for `dtypes` while it loads.
+            return _import_module(f"{__name__}.{name}")
+        from . import _api
+
+        for each in _LAZY:
+            is_module = each in _MODULES
+            value = _import_module(f"{__name__}.{each}") if is_module else getattr(_api, each)
+            globals().setdefault(each, value)
+        # Python takes its quick path to a module's attributes only if it has no `__getattr__`.
+        globals().pop("__getattr__", None)
+        return globals()[name]
 
 
-def load_ipython_extension(shell: _Any) -> None:
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_LAZY} - {"TYPE_CHECKING"})
+
+
+def load_ipython_extension(shell: object) -> None:
     """What `%load_ext cuda_oxide_py` calls. It adds the `%%cuda` magic."""
     from .tools.magic import register
 
     register(shell)
+
+
+_offer_old_modules()

@@ -9,13 +9,12 @@ from .compat.torch_private import hide_from_dynamo
 from .driver.cuda.start import start
 from .driver.interface import Backend
 from .errors import DeviceError
-from .simulator.device import Simulator
 from .support.locks import Lock
 
 _starting = Lock()
 _started: list[Backend] = []  # It has one item at most.
 # What higher layers do as the simulator starts, before it has any memory or work.
-before_simulating: list[Callable[[], object]] = []
+_before_simulating: list[Callable[[], object]] = []
 
 
 def driver_installed() -> bool:
@@ -51,9 +50,18 @@ def _start() -> Backend:
             "cuda-oxide-py",
             0,
         )
-    for prepare in before_simulating:
+    from .simulator.device import Simulator
+
+    for prepare in _before_simulating:
         prepare()
     return Simulator()
+
+
+def when_simulating(prepare: Callable[[], object]) -> None:
+    """Have a function called as the simulator starts, or now if it is already running."""
+    _before_simulating.append(prepare)
+    if _started and _started[0].name == "sim":
+        prepare()
 
 
 def active() -> Backend:

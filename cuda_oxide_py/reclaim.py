@@ -1,5 +1,7 @@
 """Releasing memory on demand. The runtime also does it by itself."""
 
+from ._api import publish as _publish
 from .memory.reclaim import drain, sweep
 
 __all__ = ["drain", "sweep"]
+_publish(__name__, map(globals().get, __all__))

@@ -1,5 +1,6 @@
 """Virtual memory: reserve addresses, create memory, map it and grant access."""
 
+from ._api import publish as _publish
 from .storage.vmm import (
     GrowableBuffer,
     Mapping,
@@ -21,3 +22,4 @@ __all__ = [
     "granularity",
     "reserve",
 ]
+_publish(__name__, map(globals().get, __all__))

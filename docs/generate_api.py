@@ -43,10 +43,7 @@ def definitions() -> dict[str, list[tuple[Path, Any]]]:
 
 
 def parsed(thing: Any) -> Any:
-    """Its definition, or its stub if it is compiled. None if it is generated.
-
-    `inspect` would look in the public module that the thing reports, and not find it there.
-    """
+    """Its definition, or its stub if it is compiled. None if it is generated."""
     named = definitions().get(thing.__qualname__, [])
     doc = inspect.cleandoc(thing.__doc__ or "")
     written = [
@@ -55,7 +52,10 @@ def parsed(thing: Any) -> Any:
         if path.suffix == ".py" and (ast.get_docstring(node) or "") == doc
     ]
     stubs = [node for path, node in named if path.suffix == ".pyi"]
-    return copy.deepcopy((written or stubs or [None])[-1])
+    # Several modules may have a function of this name, and its code says which one it is.
+    own = Path(thing.__code__.co_filename).stem if hasattr(thing, "__code__") else None
+    own_stubs = [node for path, node in named if path.name == f"{own}.pyi"]
+    return copy.deepcopy((written or own_stubs or stubs or [None])[-1])
 
 
 def signature(name: str, function: Any, returns: bool = True) -> str:

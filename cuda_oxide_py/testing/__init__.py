@@ -1,36 +1,34 @@
-"""For tests: stating what is pending, checking CuPy code, and steering the simulator's checks."""
+"""For tests: stating what is pending, checking CuPy code, and steering the simulator's checks.
 
-from collections.abc import Iterator
+Each name loads its own module when it is first used, so no program pays for the others.
+"""
 
-from ..backends import active
-from ..order.context import ContextGuard
-from ..order.deferred import count_holds
-from ..order.unsent import send_own
-from ..submit.stream import as_stream
-from ..support.with_block import with_block
-from ..typing import StreamLike
-from .checks import unchecked
-from .cupy_patch import patch_cupy
-from .recovery import reset
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING
 
 __all__ = ["hold", "patch_cupy", "reset", "unchecked"]
+_MODULE_OF = {
+    "hold": "holding",
+    "patch_cupy": "cupy_patch",
+    "reset": "recovery",
+    "unchecked": "checks",
+}
+
+if TYPE_CHECKING:
+    from .checks import unchecked
+    from .cupy_patch import patch_cupy
+    from .holding import hold
+    from .recovery import reset
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in _MODULE_OF:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        function = getattr(_import_module(f"{__name__}.{_MODULE_OF[name]}"), name)
+        function.__module__ = __name__  # A pickle then names the public module.
+        globals()[name] = function
+        return function
 
 
-@with_block
-def hold(stream: StreamLike) -> Iterator[None]:
-    """Keep work enqueued on `stream` inside the block from starting until the block ends.
-
-    Earlier work runs. On a GPU, compile kernels first, since loading waits for the device; a
-    hold there gives way after 20 seconds. On the simulator, a wait behind the calling thread's
-    own hold raises `DeadlockError`.
-    """
-    send_own()
-    held = as_stream(stream)
-    with ContextGuard(held.context):
-        end = active().hold(held._timeline.raw)
-    try:
-        count_holds(1)
-        yield
-    finally:
-        count_holds(-1)
-        end()
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__} - {"TYPE_CHECKING"})

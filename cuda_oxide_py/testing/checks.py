@@ -8,7 +8,7 @@ import contextlib
 import os
 import weakref
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 
 from .. import backends
 from ..driver.work import PythonWork, Work
@@ -78,14 +78,13 @@ def _enqueue(call: UserLaunch, launch: Work, stream: int) -> None:
 _checker = _Checker()
 
 
-def _follow_environment() -> None:
+@cache
+def follow_environment() -> None:
+    """Switch on the checks that the variable names. Only the first call that succeeds counts."""
     try:
         _checker.switch_to(parse_checks(os.environ.get(VARIABLE, "")))
     except ArgumentError as error:
         raise DeviceError(f"{VARIABLE}: {error}") from None
-
-
-backends.before_simulating.append(_follow_environment)
 
 
 @with_block
@@ -93,6 +92,7 @@ def checking(*checks: str) -> Iterator[None]:
     """Have just these checks on for the launches of the block. It needs the simulator."""
     if backends.backend() != "sim":
         raise DeviceError("the checks need the simulator; set CUDA_OXIDE_BACKEND=sim")
+    follow_environment()  # If it came later, it would undo this block's choice.
     before = _checker.checks
     _checker.switch_to(named_checks(checks))
     try:

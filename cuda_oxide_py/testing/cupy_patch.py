@@ -9,12 +9,12 @@ import contextlib
 import sys
 from collections.abc import Sequence
 from dataclasses import asdict
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
-from ..backends import active, started, would_simulate
+from ..backends import active, started, when_simulating, would_simulate
 from ..compat import cupy_private
 from ..compiler.parameters import Form, Parameter
 from ..errors import ArgumentError, BorrowError, LaunchError, LaunchWarning, OxideError
@@ -30,7 +30,6 @@ from ..support.callsite import warn
 from ..typing import Arrays, StreamLike
 from ..views import elements
 from .races import RaceFinder
-from .simulated_cupy import importing, order
 
 
 def _axes(given: Any) -> Any:
@@ -168,7 +167,25 @@ def _classes(kernel: type[CheckedKernel]) -> dict[str, type]:
 
 
 _LENIENT, _STRICT = _classes(CheckedKernel), _classes(StrictKernel)
-importing.define_raw_classes(_LENIENT)
+
+
+@cache
+def _prepare_stand_in() -> None:
+    from .checks import follow_environment
+    from .simulated_cupy import importing
+
+    importing.define_raw_classes(_LENIENT)
+    when_simulating(follow_environment)  # Patched code may use no name of the package itself.
+
+
+def _install_stand_in(strict: bool) -> contextlib.ExitStack:
+    from .simulated_cupy import importing, order
+
+    _prepare_stand_in()
+    undo = importing.install()
+    order.strictness.append(strict)
+    undo.callback(order.strictness.pop)
+    return undo
 
 
 def patch_cupy(strict: bool = False) -> contextlib.AbstractContextManager[object]:
@@ -184,13 +201,11 @@ def patch_cupy(strict: bool = False) -> contextlib.AbstractContextManager[object
     The patch starts at this call, and reaches the kernels that are made from then on. It lasts for
     the process, or in a `with` statement until the block ends.
     """
-    undo = importing.install() if _simulates() else contextlib.ExitStack()
+    undo = _install_stand_in(strict) if _simulates() else contextlib.ExitStack()
     try:
         import cupy  # noqa: F401
     except ImportError as error:
         raise OxideError("patch_cupy needs CuPy: install the cu12 or the cu13 extra") from error
-    order.strictness.append(strict)
-    undo.callback(order.strictness.pop)
     for module in map(sys.modules.__getitem__, cupy_private.MODULES_WITH_RAW_CLASSES):
         for name, ours in (_STRICT if strict else _LENIENT).items():
             undo.callback(setattr, module, name, getattr(module, name))

@@ -2,102 +2,70 @@
 
 A fault ends a real context for good. On the simulator it ends one test: the work that a test left
 pending is run before its verdict, and a fault is then cleared for the next.
+
+pytest loads this into every run, so each import of the runtime waits until a run needs it.
 """
 
-import contextlib
 import os
 import shlex
 import sys
+from argparse import Namespace
 from collections.abc import Generator
 from types import FunctionType, ModuleType, TracebackType
+from typing import TYPE_CHECKING
 
 import pytest
 
-from .. import backends
-from ..errors import DeviceError, OxideError
-from ..order.timeline import busy_fences
-from ..simulator.checks import parse_checks
-from .checks import VARIABLE, checking
-from .cupy_patch import patch_cupy
-from .recovery import clear_fault, simulator_engine
+if TYPE_CHECKING:
+    from ..errors import DeviceError
+    from ..simulator.engine import Engine
 
 _PACKAGE = __name__.partition(".")[0]
 OPTIONS = "ox_cupy", "ox_check", "ox_seeds"
 _SEED = "_ox_seed"
 _OUR_MARKER = pytest.StashKey[bool]()
-_PATCHED = pytest.StashKey[bool]()
-_CHECKING = pytest.StashKey[bool]()
 
 
-def _prefer_simulator() -> None:
-    if os.environ.get("CUDA_OXIDE_BACKEND", "") in ("", "auto"):
-        os.environ["CUDA_OXIDE_BACKEND"] = "sim"
+def _is_asked_for(options: Namespace) -> bool:
+    return any(getattr(options, name) is not None for name in OPTIONS)
 
 
-def _need_simulator(option: str) -> None:
-    try:
-        if backends.backend() != "sim":
-            raise pytest.UsageError(f"{option} needs the simulator; set CUDA_OXIDE_BACKEND=sim")
-    except DeviceError as error:
-        raise pytest.UsageError(str(error)) from None
+def _engine() -> "Engine | None":
+    """The simulator's, if that has started."""
+    if f"{_PACKAGE}.simulator.engine" not in sys.modules:
+        return None
+    from .recovery import simulator_engine
 
-
-def _check(config: pytest.Config, names: str | None) -> None:
-    if names is None or _CHECKING in config.stash:
-        return
-    config.stash[_CHECKING] = True
-    try:
-        checks = parse_checks(names)
-    except OxideError as error:
-        raise pytest.UsageError(f"--ox-check: {error}") from None
-    # The simulator starts only when it is needed, since a conftest may have settings for it.
-    # Processes that the tests start are checked too.
-    undo = contextlib.ExitStack()
-    config.add_cleanup(undo.close)
-    undo.enter_context(pytest.MonkeyPatch.context()).setenv(VARIABLE, ",".join(checks))
-    _prefer_simulator()
-    if backends.started() or not backends.would_simulate():
-        _need_simulator("--ox-check")
-        undo.enter_context(checking(*checks))
-
-
-def _patch(config: pytest.Config, mode: str | None) -> None:
-    if mode is not None and _PATCHED not in config.stash:
-        config.stash[_PATCHED] = True
-        try:
-            undo = contextlib.ExitStack()
-            undo.push(patch_cupy(mode == "strict"))
-            config.add_cleanup(undo.close)
-        except OxideError as error:
-            raise pytest.UsageError(str(error)) from None
+    return simulator_engine()
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
     """A conftest may import the library, and that may make its kernels as it is imported."""
-    _check(early_config, early_config.known_args_namespace.ox_check)
-    _patch(early_config, early_config.known_args_namespace.ox_cupy)
+    if _is_asked_for(options := early_config.known_args_namespace):
+        from . import pytest_options
+
+        pytest_options.start_checks(early_config, options.ox_check)
+        pytest_options.start_patch(early_config, options.ox_cupy)
 
 
 @pytest.hookimpl(trylast=True)
 def pytest_configure(config: pytest.Config) -> None:
-    _check(config, config.getoption("ox_check"))
-    _patch(config, config.getoption("ox_cupy"))
+    if _is_asked_for(config.option):
+        from . import pytest_options
+
+        pytest_options.start_checks(config, config.option.ox_check)
+        pytest_options.start_patch(config, config.option.ox_cupy)
+        pytest_options.start_seeds(config.option.ox_seeds)
     # The name is a common one, and a project that declares it has its own meaning for it.
     declared = {line.split(":")[0].split("(")[0].strip() for line in config.getini("markers")}
     config.stash[_OUR_MARKER] = "gpu" not in declared
     if config.stash[_OUR_MARKER]:
         config.addinivalue_line("markers", "gpu: needs a real GPU, so the simulator skips it")
-    if (seeds := config.getoption("ox_seeds")) is None:
-        return
-    if seeds < 1:
-        raise pytest.UsageError(f"--ox-seeds must be at least 1; got {seeds}")
-    _prefer_simulator()
-    _need_simulator("--ox-seeds")
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
-    if (count := metafunc.config.getoption("ox_seeds")) and (engine := simulator_engine()):
+    if (count := metafunc.config.getoption("ox_seeds")) and (engine := _engine()):
         metafunc.fixturenames.append(_SEED)
         seeds = range(engine.seed, engine.seed + count)
         metafunc.parametrize(_SEED, seeds, ids=lambda seed: f"seed={seed}")
@@ -108,18 +76,20 @@ def _seed_of(item: pytest.Item) -> int | None:
 
 
 def _reseed(item: pytest.Item) -> None:
-    if (seed := _seed_of(item)) is not None and (engine := simulator_engine()):
+    if (seed := _seed_of(item)) is not None and (engine := _engine()):
         engine.reseed(seed)
 
 
-def _take_fault(run_pending: bool) -> str | None:
+def _take_fault(run_pending: bool) -> "DeviceError | None":
     """The simulator's fault, if it has one. It works again afterwards."""
-    if simulator_engine() is None:
+    if _engine() is None:
         return None
-    with contextlib.suppress(DeviceError):
-        for fence in busy_fences() if run_pending else ():
-            fence.done()
-    return clear_fault()
+    from ..errors import DeviceError
+    from . import recovery
+
+    if run_pending:
+        recovery.run_pending()
+    return DeviceError(fault) if (fault := recovery.clear_fault()) else None
 
 
 def _end_at_the_users_call(traceback: TracebackType | None) -> None:
@@ -138,13 +108,13 @@ def _failing_on_a_fault(run_pending: bool) -> Generator[None, None, None]:
     try:
         yield
     except (Exception, pytest.fail.Exception, pytest.skip.Exception) as error:
-        if (fault := _take_fault(run_pending)) and fault not in str(error):
-            raise DeviceError(fault) from error
+        if (fault := _take_fault(run_pending)) and str(fault) not in str(error):
+            raise fault from error
         if fault:
             _end_at_the_users_call(error.__traceback__)
         raise
     if fault := _take_fault(run_pending):
-        raise DeviceError(fault)
+        raise fault
 
 
 @pytest.hookimpl(wrapper=True)
@@ -197,11 +167,14 @@ def _asks_for_us(item: pytest.Item) -> bool:
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
     marked = [item for item in items if item.get_closest_marker("gpu")]
     is_our_marker = config.stash[_OUR_MARKER]
-    if not (marked and is_our_marker and backends.would_simulate()):
+    if not (marked and is_our_marker):
         return
-    is_used = any(map(config.getoption, OPTIONS)) or _is_imported()
-    for item in marked:
-        if is_used or _asks_for_us(item):
+    if not (_is_asked_for(config.option) or _is_imported()):
+        marked = list(filter(_asks_for_us, marked))
+    if marked:
+        from ..backends import would_simulate
+
+        for item in marked if would_simulate() else ():
             item.add_marker(pytest.mark.skip(reason="needs a real GPU"))
 
 

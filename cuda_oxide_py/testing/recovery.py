@@ -1,12 +1,18 @@
 """Makes the simulator usable again after a fault, which would end a real context for good."""
 
+import contextlib
+from typing import TYPE_CHECKING
+
 from .. import backends
 from ..driver import table
+from ..errors import DeviceError
 from ..order.timeline import busy_fences
-from ..simulator.engine import Engine
+
+if TYPE_CHECKING:
+    from ..simulator.engine import Engine
 
 
-def simulator_engine() -> Engine | None:
+def simulator_engine() -> "Engine | None":
     """The simulator's, if that has started."""
     return getattr(backends.started(), "engine", None)
 
@@ -20,6 +26,13 @@ def clear_fault() -> str | None:
         fence.timeline.abandon()
     table.set_fault(None)
     return fault
+
+
+def run_pending() -> None:
+    """Have the simulator run all its pending work, as far as a fault."""
+    with contextlib.suppress(DeviceError):
+        for fence in busy_fences() if simulator_engine() else ():
+            fence.done()
 
 
 def reset() -> None:

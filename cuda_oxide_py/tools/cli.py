@@ -6,9 +6,8 @@ import shlex
 import sys
 from pathlib import Path
 
-from .._version import __version__
+from .._api import __version__
 from ..errors import OxideError
-from ..testing.cupy_patch import patch_cupy
 from .bench import main as bench
 from .doctor import examine
 
@@ -56,6 +55,8 @@ def _run_script(script: str, arguments: list[str], strict: bool) -> int:
     if not Path(script).exists():
         print(f"cuda-oxide-py: cannot run {script!r}: there is no such file", file=sys.stderr)
         return 2
+    from ..testing.cupy_patch import patch_cupy
+
     sys.argv = [script, *arguments]
     sys.path.insert(0, str(Path(script).resolve().parent))
     patch_cupy(strict)

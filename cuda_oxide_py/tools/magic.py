@@ -8,8 +8,8 @@ from typing import Any
 from IPython.core.error import UsageError
 from IPython.core.magic import no_var_expand
 
+from .._api import RawModule
 from ..compiler.names import non_template_kernels
-from ..launch.simt.module import RawModule
 from ..testing.recovery import clear_fault
 
 

@@ -12,8 +12,8 @@ ROOT = Path(ox.__file__).parent
 # Each folder or module at the top may import only those that come before it.
 _LAYERS = (
     "_version errors typing dtypes support compat compiler driver simulator backends order memory "
-    "submit views interop storage ops launch graphs profiling testing tools "
-    "reclaim scheduling unsafe vmm _names __init__ __main__"
+    "submit views interop storage ops launch graphs profiling testing _api tools "
+    "reclaim scheduling unsafe vmm __init__ __main__"
 )
 LAYERS = _LAYERS.split()
 OPTIONAL = {"cupy", "cupy_backends", "cuda", "torch", "IPython"}
@@ -97,8 +97,23 @@ def needs_optional_library(target):
     )
 
 
-def test_an_import_is_late_only_for_an_optional_library():
-    assert not [each for each in IMPORTS if each.late and not needs_optional_library(each.target)]
+def loads_on_first_use(module):
+    return module.split(".")[0] in ("simulator", "testing", "_api")
+
+
+def is_in_every_pytest_run(module):
+    return module in ("testing.pytest_hooks", "testing.pytest_fixtures")
+
+
+def test_an_import_is_late_only_for_what_a_program_may_never_use():
+    assert not [
+        each
+        for each in IMPORTS
+        if each.late
+        and not needs_optional_library(each.target)
+        and not loads_on_first_use(each.target)
+        and not is_in_every_pytest_run(each.importer)
+    ]
 
 
 def files_matching(pattern):

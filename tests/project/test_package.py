@@ -3,11 +3,15 @@
 import importlib
 import inspect
 import operator
+import pickle
+import pickletools
 import pkgutil
 import re
+import traceback
+import typing
 
 import pytest
-from programs import finished
+from programs import ROOT, finished, python
 
 import cuda_oxide_py as ox
 from cuda_oxide_py import backends
@@ -28,12 +32,102 @@ def test_importing_and_defining_kernels_start_nothing():
     assert (result.stdout, result.stderr) == ("1 0 set() False\n", "")
 
 
-def test_public_classes_and_functions_report_a_public_module():
-    for module in ox, ox.reclaim, ox.scheduling, ox.testing, ox.unsafe, ox.vmm:
-        things = [getattr(module, name) for name in module.__all__]
-        assert {each.__module__ for each in things if callable(each)} == {module.__name__}
-    assert repr(ox.Context) == "<class 'cuda_oxide_py.Context'>"
-    assert "def empty(" in inspect.getsource(ox.empty)
+def loaded_by(code):
+    """The folders and modules that are loaded from files, below the package."""
+    listing = "print(*[name for name, each in sys.modules.items() if '__file__' in vars(each)])"
+    names = python("-c", f"import sys, cuda_oxide_py as ox\n{code}\n{listing}").split()
+    return {name.removeprefix("cuda_oxide_py.") for name in names}
+
+
+def simulator_or_testing(names):
+    return {name for name in names if name.startswith(("simulator", "testing."))}
+
+
+def test_the_import_alone_loads_no_runtime_and_still_lists_every_name():
+    loaded = loaded_by("assert {*ox.__all__} <= {*dir(ox)} and not hasattr(ox, 'emty')")
+    assert not {"numpy", "backends", "_api"} & loaded
+
+
+def test_the_runtime_loads_no_simulator_and_nothing_for_tests():
+    loaded = loaded_by("from cuda_oxide_py import *; RawKernel('', 'k'); vmm.create")
+    assert "backends" in loaded and not simulator_or_testing(loaded)
+
+
+@pytest.mark.parametrize("name", ["hold", "reset", "patch_cupy"])
+def test_a_testing_function_loads_neither_the_simulator_nor_the_stand_in(name):
+    loaded = simulator_or_testing(loaded_by(f"ox.testing.{name}"))
+    assert loaded and not [each for each in loaded if "simulat" in each]
+
+
+@pytest.mark.gpu
+def test_a_program_on_a_gpu_never_loads_the_simulator():
+    program = "ox.testing.patch_cupy()\nwith ox.testing.hold(ox.Stream()): pass\nox.zeros(1).item()"
+    assert not [each for each in loaded_by(program) if "simulat" in each]
+
+
+def test_after_the_first_use_the_package_is_an_ordinary_module():
+    script = "ox.empty; print({*ox.__all__} - {*vars(ox)}, '__getattr__' in vars(ox))"
+    assert run(script).stdout == "set() False\n"
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        "ox.zeros(1)",
+        "from cuda_oxide_py.vmm import granularity; granularity()",
+        "ox.testing.patch_cupy(); import cupy; cupy.zeros(1)",
+        "from cuda_oxide_py import backends; backends.active(); ox.RawKernel",
+    ],
+)
+def test_the_variable_for_checks_is_read_however_the_simulator_starts(start):
+    result = run(start, CUDA_OXIDE_BACKEND="sim", CUDA_OXIDE_SIM_CHECK="racez")
+    assert "DeviceError: CUDA_OXIDE_SIM_CHECK: 'racez' is no check" in result.stderr
+
+
+EXTENSION_TYPES = {"Argument", "Context", "Launch", "Storage"}
+PUBLIC = [
+    (module.__name__, thing)
+    for module in (ox, ox.reclaim, ox.scheduling, ox.testing, ox.unsafe, ox.vmm)
+    for name in module.__all__
+    if callable(thing := getattr(module, name)) and name not in EXTENSION_TYPES
+]
+
+
+@pytest.mark.parametrize("protocol", [0, 2, pickle.HIGHEST_PROTOCOL])
+def test_public_classes_and_functions_are_pickled_by_their_public_names(protocol):
+    for module, thing in PUBLIC:
+        data = pickle.dumps(thing, protocol)
+        words = [word for _, text, _ in pickletools.genops(data) for word in str(text).split()]
+        assert {word for word in words if word.startswith(ox.__name__)} == {module}
+        assert pickle.loads(data) is thing
+
+
+def test_a_name_that_was_imported_from_its_own_namespace_is_public_too():
+    script = "from cuda_oxide_py.unsafe import Bytes; print(Bytes)"
+    assert python("-c", script) == "<class 'cuda_oxide_py.unsafe.Bytes'>\n"
+
+
+def test_reprs_and_tracebacks_show_public_names():
+    assert repr(ox.Tensor) == "<class 'cuda_oxide_py.Tensor'>"
+    assert traceback.format_exception(ox.CastError("no")) == ["cuda_oxide_py.CastError: no\n"]
+
+
+def test_the_source_of_all_that_is_written_in_python_is_found():
+    found = set()
+    for _, thing in PUBLIC:
+        plain = inspect.unwrap(thing)
+        if inspect.isfunction(plain) or (
+            inspect.isclass(plain) and not inspect.getfile(plain).endswith(".so")
+        ):
+            assert re.search(rf"(?m)^(class|def) {thing.__name__}\b", inspect.getsource(thing))
+            found.add(thing)
+    assert {ox.Tensor, ox.RawKernel, ox.LaunchError, ox.vmm.Mapping, ox.empty, ox.trace} <= found
+    assert typing.get_type_hints(ox.Trace)["waits"] == list[ox.TracedWait]
+
+
+def test_the_changelog_begins_with_this_version():
+    headings = re.findall(r"(?m)^## (\S+)", (ROOT / "CHANGELOG.md").read_text())
+    assert headings[0] == ox.__version__
 
 
 def test_the_cuda_backend_imports_with_no_gpu_and_names_only_what_its_libraries_have():

@@ -45,6 +45,27 @@ def test_second():
     assert "2 passed in" in run(tmp_path, tests, status=0)
 
 
+def test_a_run_that_does_not_use_us_loads_none_of_the_runtime(tmp_path):
+    (tmp_path / "test_other.py").write_text("""
+import sys, pytest
+
+@pytest.mark.gpu
+def test_first(): pass
+
+def test_second():
+    assert not {"numpy", "cuda_oxide_py.backends", "cuda_oxide_py.errors"} & sys.modules.keys()
+""")
+    alone = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}  # Another plugin may import NumPy.
+    assert "2 passed" in python("-m", "pytest", "-p", PLUGIN, cwd=tmp_path, **alone)
+
+
+def test_a_fault_fails_a_test_that_is_the_first_to_import_us(tmp_path):
+    (tmp_path / "library.py").write_text(PRELUDE + "stamp((1,), (1,), (ox.zeros(4, 'i4'), 4, 1))")
+    (tmp_path / "test_user.py").write_text("def test_it(): import library")
+    output = python("-m", "pytest", "-p", PLUGIN, cwd=tmp_path, status=1, COLUMNS="200")
+    assert re.match("FAILED .*DeviceError.*stamp", verdicts(output)["it"]), output
+
+
 @pytest.mark.parametrize("options", [(), ("-W", "error")], ids=["plain", "warnings as errors"])
 def test_a_fault_fails_its_own_test_by_kernel_name_and_later_tests_work(tmp_path, options):
     tests = """

@@ -1,0 +1,31 @@
+"""`hold`: work that stays pending for as long as a test needs it to."""
+
+from collections.abc import Iterator
+
+from ..backends import active
+from ..order.context import ContextGuard
+from ..order.deferred import count_holds
+from ..order.unsent import send_own
+from ..submit.stream import as_stream
+from ..support.with_block import with_block
+from ..typing import StreamLike
+
+
+@with_block
+def hold(stream: StreamLike) -> Iterator[None]:
+    """Keep work enqueued on `stream` inside the block from starting until the block ends.
+
+    Earlier work runs. On a GPU, compile kernels first, since loading waits for the device; a
+    hold there gives way after 20 seconds. On the simulator, a wait behind the calling thread's
+    own hold raises `DeadlockError`.
+    """
+    send_own()
+    held = as_stream(stream)
+    with ContextGuard(held.context):
+        end = active().hold(held._timeline.raw)
+    try:
+        count_holds(1)
+        yield
+    finally:
+        count_holds(-1)
+        end()
