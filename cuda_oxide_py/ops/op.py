@@ -77,7 +77,7 @@ class DeviceOp(Generic[T]):
         check_may_wait("awaiting an op")
         return self.submit().__await__()
 
-    def _steps(self, run: Run) -> Steps[T]:
+    def _steps(self, run: Run) -> Steps[Any]:
         # A loop and a stack, so that no length of chain meets the recursion limit.
         links: list[DeviceOp[Any]] = []
         value: Any = self
@@ -97,8 +97,7 @@ class DeviceOp(Generic[T]):
                     yield Stop.BETWEEN_STEPS
                 value = run.call(link._function, value)
                 more = isinstance(value, DeviceOp) and not link._when_finished
-        result: T = value
-        return result
+        return value
 
 
 class _Shared:

@@ -22,7 +22,7 @@ def document(trace: Snapshot) -> dict[str, Any]:
         for entry, (start, end) in trace.times.items()
     }
     last = max((end for _, end in times.values()), default=0)
-    entries, waits = list(trace.submissions), list(trace.waits)
+    entries, waits = trace.submissions, trace.waits
     events: list[dict[str, Any]] = []
     for stream in dict.fromkeys(entry.stream for entry in entries):
         device = f"Device {stream.context.device.ordinal}"

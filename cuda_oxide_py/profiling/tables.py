@@ -1,6 +1,6 @@
 """A trace in words: the rows that its text, its picture and its export share."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from ..driver import table
 from ..submit.stream import Stream
@@ -41,8 +41,8 @@ def byte_range(access: Access) -> str:
     return f"{storage_name(access)}[{access.start}:{access.end}]"
 
 
-def summary(trace: Snapshot, times: Times) -> str:
-    entries = trace.submissions
+def summary(trace: Snapshot) -> str:
+    entries, times = trace.submissions, trace.times
     streams = count(len({entry.stream for entry in entries}), "stream")
     facts = [f"{count(len(entries), 'submission')} on {streams}", count(len(trace.waits), "wait")]
     if times:
@@ -78,23 +78,20 @@ def wait_row(wait: TracedWait) -> Row:
     return waiter, side(wait.awaited, wait.source), wait.hazard, memory
 
 
-def both(trace: Snapshot, times: Times, limit: int | None) -> list[tuple[list[Row], str]]:
+def both(trace: Snapshot, limit: int | None) -> Iterator[tuple[list[Row], str]]:
     """The tables of submissions and waits, each with a note of what `limit` cut from it."""
-    submissions = [submission_row(entry, times) for entry in trace.submissions[:limit]]
+    submissions = [submission_row(entry, trace.times) for entry in trace.submissions[:limit]]
     waits = [wait_row(wait) for wait in trace.waits[:limit]]
-    return [
-        ([header, *rows], f"and {left:,} more; print(trace) has them all" if left else "")
-        for header, rows, left in (
-            (SUBMISSION_HEADER, submissions, len(trace.submissions) - len(submissions)),
-            (WAIT_HEADER, waits, len(trace.waits) - len(waits)),
-        )
-        if rows
-    ]
+    for header, rows, left in (
+        (SUBMISSION_HEADER, submissions, len(trace.submissions) - len(submissions)),
+        (WAIT_HEADER, waits, len(trace.waits) - len(waits)),
+    ):
+        if rows:
+            yield [header, *rows], f"and {left:,} more; print(trace) has them all" if left else ""
 
 
 def as_text(trace: Snapshot, limit: int | None) -> str:
-    times = trace.times
-    lines = [summary(trace, times)]
-    for rows, note in both(trace, times, limit):
+    lines = [summary(trace)]
+    for rows, note in both(trace, limit):
         lines += ["", *text_table(rows), *filter(None, [note])]
     return "\n".join(lines)

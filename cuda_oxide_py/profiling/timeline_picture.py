@@ -6,7 +6,6 @@ The picture always fits the page: of the bars that begin in one pixel, only the 
 
 import math
 from collections.abc import Iterator
-from operator import attrgetter
 from typing import NamedTuple
 
 from ..submit.stream import Stream
@@ -18,8 +17,6 @@ from .trace_records import Snapshot, TracedSubmission, TracedWait
 _AXIS, _LANE, _BAR, _MARGIN = 22, 44, 16, 30
 _PAGE = 600
 _MOST_ARROWS, _MOST_ROWS = 100, 300  # More would hide the bars, or make a notebook slow.
-
-_INDEX = attrgetter("index")
 
 
 class _Bar(NamedTuple):
@@ -79,7 +76,8 @@ class _Layout:
     def _thin_out(self) -> None:
         by_length = sorted(self.bars.items(), key=lambda item: item[1].right - item[1].left)
         longest = {(bar.middle, round(bar.left)): entry for entry, bar in by_length}
-        self.drawn = {entry: self.bars[entry] for entry in sorted(longest.values(), key=_INDEX)}
+        in_call_order = sorted(longest.values(), key=lambda entry: entry.index)
+        self.drawn = {entry: self.bars[entry] for entry in in_call_order}
 
     def _mark_axis(self, x: float, words: str) -> None:
         self.grid += [svg.rule(x, 4, x, self.height), svg.text(x + 4, 14, words, opacity=0.7)]
@@ -140,14 +138,13 @@ def _timeline(trace: Snapshot, times: tables.Times) -> str:
 
 
 def draw(trace: Snapshot) -> str:
-    times = trace.times
-    heading = tables.summary(trace, times)
+    heading = tables.summary(trace)
     if len(trace.waits) >= _MOST_ARROWS:
         heading += ". A sample of the waits is drawn; to_perfetto exports them all"
     parts = [svg.caption(heading)]
     if trace.submissions:
-        parts += _timeline(trace, times), svg.caption(tables.UNSEEN)
-    for rows, note in tables.both(trace, times, _MOST_ROWS):
+        parts += _timeline(trace, trace.times), svg.caption(tables.UNSEEN)
+    for rows, note in tables.both(trace, _MOST_ROWS):
         title = "Waits" if rows[0] is tables.WAIT_HEADER else "Submissions"
         table = svg.scrolling(html_table(rows) + svg.caption(note))
         parts.append(f"<details><summary>{title}</summary>{table}</details>")

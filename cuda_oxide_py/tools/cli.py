@@ -64,22 +64,20 @@ def _run_script(script: str, arguments: list[str], strict: bool) -> int:
     return 0
 
 
-def _run(options: argparse.Namespace) -> int:
-    if options.command == "new":
-        return _new(options.name, options.asynchronous)
-    if options.command == "doctor":
-        return examine(_DATA / "project" / "kernels.py")
-    runpy.run_path(str(_DATA / "demo.py"), run_name="__main__")
-    return 0
-
-
 def main(argv: list[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
     options = None if argv[:1] == ["bench"] else _parser().parse_args(argv)  # It parses its own.
     if options and options.command == "run":  # The script's errors need their tracebacks.
         return _run_script(options.script, options.arguments, options.strict)
     try:
-        return _run(options) if options else bench(argv[1:])
+        if options is None:
+            return bench(argv[1:])
+        if options.command == "new":
+            return _new(options.name, options.asynchronous)
+        if options.command == "doctor":
+            return examine(_DATA / "project" / "kernels.py")
+        runpy.run_path(str(_DATA / "demo.py"), run_name="__main__")
+        return 0
     except OxideError as error:
         print(f"cuda-oxide-py: {error}\n`cuda-oxide-py doctor` checks the setup.", file=sys.stderr)
         return 1
