@@ -92,6 +92,7 @@ def zeros_like(
 
 
 def _shared(view: View, element: np.dtype[Any] | None, order: str | None) -> Tensor:
+    elements.tensor_element(view.dtype)
     tensor = view if isinstance(view, Tensor) else view._derive(Tensor)
     if element is not None and element != view.dtype:
         raise ArgumentError(
@@ -125,19 +126,17 @@ def asarray(
     # A managed NumPy array is converted as any other is.
     converts = isinstance(array, np.ndarray) and element is not None and element != array.dtype
     view = None if converts else imports.import_array(array, stream)
-    source: Any = view
-    if view is not None:
-        elements.tensor_element(view.dtype)
-        shared = _shared(view, element, None if view._block.origin == Origin.PINNED else order)
-        if view._block.origin != Origin.PINNED:
-            return shared
-    else:
+    source: Any
+    if view is None:
         source = transfer.to_numpy(array, element)
-        fortran |= order in ("K", "A") and np.isfortran(source)
+        fortran |= order in ("K", "A") and source.flags.fnc
         if element is not None and source.dtype != element:
             source = transfer.converted(source, element)
-    element = elements.tensor_element(source.dtype)
-    tensor = new_view(Tensor, source.shape[::-1] if fortran else source.shape, element, stream)
-    if not fortran:
-        return tensor.copy_from(source, stream=stream)
-    return tensor.copy_from(shared.T if view is not None else source.T, stream=stream).T
+    elif view._block.origin == Origin.PINNED:
+        source = _shared(view, element, None)
+    else:
+        return _shared(view, element, order)
+    source = source.T if fortran else source
+    tensor = new_view(Tensor, source.shape, elements.tensor_element(source.dtype), stream)
+    tensor.copy_from(source, stream=stream)
+    return tensor.T if fortran else tensor

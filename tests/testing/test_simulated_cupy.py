@@ -12,7 +12,7 @@ from programs import python
 
 import cuda_oxide_py as ox
 from cuda_oxide_py.testing import patch_cupy
-from cuda_oxide_py.testing.simulated_cupy import rules
+from cuda_oxide_py.testing.simulated_cupy.shared_names import SHARED
 
 pytestmark = [pytest.mark.sim, pytest.mark.filterwarnings("error::cuda_oxide_py.LaunchWarning")]
 
@@ -93,12 +93,33 @@ def test_it_offers_no_name_of_numpy_that_cupy_lacks():
         theirs.__name__: {name for name in dir(ours) if not hasattr(theirs, name)}
         for ours, theirs in pairs
     }
-    assert not {name for name in rules.NOT_IN_CUPY if hasattr(real, name)}
+    for module, names in SHARED.items():
+        assert not {name for name in names if not hasattr(importlib.import_module(module), name)}
     with patch_cupy():
         assert importlib.util.find_spec("cupy") is not None
         for module, names in absent.items():
             offered = {name for name in names if hasattr(sys.modules[module], name)}
             assert not {name for name in offered if name[0] != "_"}, module
+
+
+def test_it_does_not_grow_when_numpy_does(cp, monkeypatch):
+    def newer(x):
+        return x
+
+    for module in np, np.linalg:
+        monkeypatch.setattr(module, "newer", newer, raising=False)
+        newer.__module__ = module.__name__
+        assert not hasattr(sys.modules[module.__name__.replace("numpy", "cupy")], "newer")
+        assert cp.ones(2).__array_function__(newer, (), (cp.ones(2),), {}) is NotImplemented
+    with pytest.raises(TypeError, match="NotImplemented"):
+        np.spacing(cp.ones(2))
+
+
+def test_fortran_order_is_told_without_the_function_that_numpy_warns_of(cp, monkeypatch):
+    monkeypatch.delattr(np, "isfortran", raising=False)
+    host = np.ones((2, 3), "f4", order="F")
+    assert ox.asarray(host, order="K").strides == host.strides
+    assert cp.isfortran(cp.asarray(host)) and not cp.isfortran(cp.ones(3))
 
 
 @ox.TileKernel

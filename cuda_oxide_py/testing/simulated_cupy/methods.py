@@ -11,11 +11,12 @@ import numpy as np
 
 from ...simulator.memory import mark_written
 from ...typing import HostArray
-from . import indexing, rules
+from . import indexing
 from .array import ndarray, shared
 from .forwarding import Call, Function, forward, is_foreign
 from .memory import MemoryPointer, host_bytes
 from .order import wait_to_touch
+from .shared_names import SHARED
 from .streams import Stream, get_device_id
 
 _METHODS = """
@@ -145,7 +146,7 @@ def _operator(ufunc: np.ufunc, reflected: bool = False, in_place: bool = False) 
 
 
 def _array_ufunc(self: ndarray, ufunc: np.ufunc, method: str, *args: Any, **keywords: Any) -> Any:
-    if ufunc.__name__ in rules.NOT_IN_CUPY:
+    if hasattr(np, ufunc.__name__) and ufunc.__name__ not in SHARED["cupy"]:  # Others are SciPy's.
         return NotImplemented
     if method != "__call__":
         return Call(f"cupy.{ufunc.__name__}.{method}").run(getattr(ufunc, method), args, keywords)
@@ -155,10 +156,10 @@ def _array_ufunc(self: ndarray, ufunc: np.ufunc, method: str, *args: Any, **keyw
 
 
 def _array_function(self: ndarray, function: Function, types: Any, args: Any, keywords: Any) -> Any:
-    if function.__name__ in rules.NOT_IN_CUPY:
+    module = function.__module__.replace("numpy", "cupy")
+    if function.__name__ not in SHARED.get(module, ()):
         return NotImplemented
-    name = f"cupy{function.__module__.removeprefix('numpy')}.{function.__name__}"
-    return Call(name).run(function, args, keywords)
+    return Call(f"{module}.{function.__name__}").run(function, args, keywords)
 
 
 def _view_property(name: str) -> property:

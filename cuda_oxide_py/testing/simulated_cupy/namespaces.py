@@ -17,6 +17,7 @@ from .elementwise import ElementwiseKernel
 from .forwarding import Forwarded, Function, forward, ufunc
 from .lacking import LackingAttribute
 from .reduction import ReductionKernel
+from .shared_names import SHARED
 from .streams import Device
 
 CORE = MODULES_WITH_RAW_CLASSES[1]
@@ -29,9 +30,7 @@ _ASSERTIONS = """
 """
 # The module that each takes its other names from.
 SOURCES = {
-    "cupy": "numpy",
-    **{f"cupy.{name}": f"numpy.{name}" for name in ("exceptions", "fft", "linalg", "typing")},
-    "cupy.lib.stride_tricks": "numpy.lib.stride_tricks",
+    **{name: name.replace("cupy", "numpy") for name in SHARED},
     **{f"cupyx.scipy.{name}": f"scipy.{name}" for name in _SCIPY.split()},
 }
 
@@ -132,10 +131,11 @@ MEMBERS: dict[str, dict[str, Any]] = {
     "cupy": {
         **_KERNELS,
         **_named(methods.array, methods.asarray, methods.asnumpy, fuse, memoize),
-        **{name: getattr(np.exceptions, name) for name in np.exceptions.__all__},
+        **{name: getattr(np.exceptions, name) for name in SHARED["cupy.exceptions"]},
         "__version__": "14.3.0",
         "is_simulated": True,
         "is_available": lambda: True,
+        "isfortran": lambda a: a.flags.fnc,
         "asanyarray": methods.asarray,
         "from_dlpack": shared,
         "get_array_module": _array_module("cupy", "numpy"),
@@ -206,17 +206,15 @@ def forwarded_member(module: str, name: str) -> Any:
         source = importlib.import_module(SOURCES[module])
     except ImportError:
         raise LackingAttribute(f"{full_name}, because SciPy is not installed") from None
-    is_numpy = source.__name__.startswith("numpy")
-    if is_numpy and rules.NOT_IN_CUPY & {name, full_name.removeprefix("cupy.")}:
-        raise LackingAttribute(f"{full_name}, and neither has CuPy")
-    if not hasattr(source, name := rules.OLD_NAMES.get(name, name)):
+    name = rules.OLD_NAMES.get(name, name)
+    if not hasattr(source, name) or (module in SHARED and name not in SHARED[module]):
         raise LackingAttribute(full_name)
     value = getattr(source, name)
     is_plain_class = isinstance(value, type) and issubclass(value, np.generic | Exception)
     is_constant = value is None or isinstance(value, float | int)
     if is_plain_class or is_constant or name in rules.UNCHANGED or module == "cupy.typing":
         return value
-    if isinstance(value, ModuleType) or (is_numpy and isinstance(value, type)):
+    if isinstance(value, ModuleType):
         raise LackingAttribute(full_name)
     if isinstance(value, np.ufunc):
         return ufunc(value, full_name)

@@ -8,27 +8,18 @@ def _names(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-# Code that uses these would pass here and fail on a GPU.
-NOT_IN_CUPY = _names("""
-    False_ ScalarType True_ asmatrix block bmat busday_count busday_offset bytes_ character
-    clongdouble complex256 datetime64 datetime_as_string datetime_data einsum_path errstate flexible
-    float128 frompyfunc fromregex geomspace get_include getbufsize geterr geterrcall
-    histogram_bin_edges info insert is_busday isnat linalg.diagonal linalg.outer linalg.trace
-    little_endian longdouble matrix_norm matvec multi_dot nanpercentile nanquantile nested_iters
-    object_ polyder polydiv polyint record sctypeDict setbufsize seterr seterrcall show_runtime
-    spacing str_ svdvals test timedelta64 typecodes unstack vecdot vecmat vector_norm void
-""")
-
-# CuPy has these under names that NumPy has dropped.
+# CuPy has these under names that NumPy has dropped, or warns of.
 OLD_NAMES = {
     **dict.fromkeys(("Inf", "Infinity", "PINF", "infty"), "inf"),
     **dict.fromkeys(("NAN", "NaN"), "nan"),
     **dict.fromkeys(("cfloat", "complex_"), "complex128"),
     "alltrue": "all",
     "cumproduct": "cumprod",
+    "fix": "trunc",
     "float_": "float64",
     "product": "prod",
     "round_": "round",
+    "row_stack": "vstack",
     "sometrue": "any",
     "trapz": "trapezoid",
 }
