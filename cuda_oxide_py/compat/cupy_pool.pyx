@@ -10,8 +10,9 @@ cimport cython
 from cpython.ref cimport PyObject
 
 import gc
-import sys
 from types import SimpleNamespace
+
+from .feature import Feature
 
 
 # The fields of a `PooledMemory`, from the last that Python can check.
@@ -44,11 +45,11 @@ cdef bint in_arena_of(object memory, object handle) except -1:
     return arena is not None and arena() is (<object>fields.chunk).arena
 
 
-cdef bint layout_is_known() except -1:
-    cuda = sys.modules["cupy"].cuda
+def check_layout(cupy):
+    cuda = cupy.cuda
     kind = cuda.memory.PooledMemory
     if (kind.__basicsize__, kind.__dictoffset__) != (48 + sizeof(PooledFields), 72):
-        return False
+        raise TypeError("PooledMemory has another size")
     # Nothing is ever enqueued on these streams, or stored at this address.
     device, before = cuda.runtime.getDevice(), cuda.get_current_stream()
     nowhere = cuda.UnownedMemory(512, 512, None, device)
@@ -69,18 +70,17 @@ cdef bint layout_is_known() except -1:
             and in_arena_of(memory, handle)
             and not in_arena_of(memory, 16 - handle)
         ):
-            return False
+            raise TypeError("PooledMemory has other fields")
     return True
+
+
+ARENAS = Feature("cupy", "each launch holds its CuPy arrays until it is complete", check_layout)
 
 
 cpdef bint is_reused_on(object memory, size_t stream) except -1:
     """Whether a `PooledMemory` surely goes back to the arena of the stream with this handle."""
     if reader.verdict is None:
-        reader.verdict = False
-        try:
-            reader.verdict = layout_is_known()
-        except (AttributeError, TypeError):
-            pass
+        reader.verdict = bool(ARENAS.found)
     if not reader.verdict:
         return False
     # CuPy mostly calls the legacy stream 0. The arena of a per-thread stream has another key.

@@ -1,34 +1,67 @@
 """Every private name of PyTorch that the runtime uses. Checked on PyTorch 2.11.
 
-The public ways to the same facts each cost more than a launch, or do not exist. The spellings of
-2.6 were read in its source, and have not run on a GPU. Call these only once the user has imported
-PyTorch, unless they say that they look for it.
+The public ways to the same facts each cost more than a launch, or do not exist. Call these only
+once the user has imported PyTorch, unless they say that they look for it.
 """
 
 import sys
 from collections.abc import Callable, Iterator
 from functools import cache
-from types import CodeType, FunctionType
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from operator import attrgetter
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
+
+from ..errors import CaptureError
+from .feature import Feature
+
+# The attribute of `torch.cuda` that says if it has started. The public function is Python.
+STARTED = "_initialized"
+_PACKAGE = __name__.partition(".")[0]
 
 
 def _torch() -> Any:
     return sys.modules["torch"]
 
 
-# The attribute of `torch.cuda` that says if it has started. The public function is Python.
-STARTED = "_initialized"
+def _feature(loss: str, *names: str) -> Feature:
+    return Feature("torch", loss, attrgetter(*names))
+
+
+def _find_skipper(torch: Any) -> Callable[[CodeType], object]:
+    frames = torch._C._dynamo.eval_frame
+    strategy = frames._FrameExecStrategy(frames._FrameAction.SKIP, frames._FrameAction.SKIP)
+    frames.set_code_exec_strategy(_find_skipper.__code__, strategy)
+    return lambda code: frames.set_code_exec_strategy(code, strategy)
+
+
+START_FLAG = _feature("launches are slower until PyTorch starts CUDA", f"cuda.{STARTED}")
+RAW_STREAM = _feature("launches on tensors are slower", "_C._cuda_getCurrentRawStream")
+VERSIONS = _feature("launches that write tensors are slower", "_C._increment_version")
+USE_COUNT = _feature(
+    "dropped tensors are held for longer", "_C._storage_Use_Count", "UntypedStorage._cdata"
+)
+POOLS = _feature(
+    "PyTorch's work in ox.capture is refused",
+    "_C._cuda_beginAllocateCurrentStreamToPool",
+    "_C._cuda_endAllocateToPool",
+    "_C._cuda_releasePool",
+)
+_MAY_TRACE = "torch.compile may trace into {}; wrap such calls in torch.compiler.disable"
+CALLBACK = _feature(_MAY_TRACE.format("a launch"), "_C._dynamo.eval_frame.set_eval_frame")
+SKIPPER = Feature("torch", _MAY_TRACE.format("our functions"), _find_skipper, needs_gpu=False)
 
 
 def has_started_cuda() -> bool:
     """It looks for PyTorch, and is false while that is still being imported."""
-    return bool(getattr(sys.modules.get("torch.cuda"), STARTED, False))
+    cuda = sys.modules.get("torch.cuda")
+    started = getattr(cuda, STARTED, None)
+    return bool(getattr(cuda, "is_initialized", bool)() if started is None else started)
 
 
 def current_stream_getter() -> Callable[[int], int]:
     """The function that gives the handle of the current stream on a device."""
-    getter: Callable[[int], int] = _torch()._C._cuda_getCurrentRawStream
-    return getter
+    return RAW_STREAM.found or (lambda device: _torch().cuda.current_stream(device).cuda_stream)
 
 
 def own_current_stream(device: int) -> Any:
@@ -45,57 +78,39 @@ def own_current_stream(device: int) -> Any:
 @cache
 def version_bumper() -> Callable[[list[Any]], object]:
     """What tells autograd that tensors were written, so that it refuses a saved one of them."""
-    increment: Callable[[Any], object] = _torch()._C._increment_version
-    if tuple(map(int, _torch().__version__.split(".")[:2])) >= (2, 5):
-        return increment
-    return lambda tensors: [increment(each) for each in tensors if not each.is_inference()]
+    return VERSIONS.found or _torch().autograd.graph.increment_version  # type: ignore[no-any-return]
 
 
-def has_tensors(storage: Any) -> bool:
-    """Whether anything in C++ uses an `UntypedStorage`, besides the Python object itself."""
-    return bool(_torch()._C._storage_Use_Count(storage._cdata) > 1)
+def has_no_tensor(owner: Any) -> bool:
+    """Whether nothing in C++ uses it. An `UntypedStorage` counts its own Python object."""
+    if not isinstance(owner, _torch().UntypedStorage):
+        return True
+    return bool(USE_COUNT.found and _torch()._C._storage_Use_Count(owner._cdata) <= 1)
 
 
 class PrivatePool:
     """While it is open, it takes all that PyTorch allocates on the stream that was current."""
 
     def __init__(self, device: int) -> None:
+        begin, self._end, self._release = POOLS.require(CaptureError)
         self._key = device, _torch().cuda.graph_pool_handle()
-        _torch()._C._cuda_beginAllocateCurrentStreamToPool(*self._key)
+        begin(*self._key)
 
     def close(self) -> None:
-        names = _torch()._C
-        end = getattr(names, "_cuda_endAllocateToPool", None)  # 2.6 has only the other name.
-        (end or names._cuda_endAllocateCurrentStreamToPool)(*self._key)
+        self._end(*self._key)
 
     def release(self) -> None:
         """Let PyTorch free the pool's memory, once no tensor uses it."""
-        _torch()._C._cuda_releasePool(*self._key)
+        self._release(*self._key)
 
 
 def dynamo_callback_setter() -> Any:
     """What sets, and gives back, the function that `torch.compile` calls for this thread's frames.
 
     It looks for PyTorch. Call the result from compiled code, since a frame's end undoes it.
+    This does not ask `CALLBACK`, because the compiler is on and would trace the trial.
     """
-    frames = sys.modules.get("torch._C._dynamo.eval_frame")
-    return frames and frames.set_eval_frame
-
-
-def _functions_in(namespace: Any, package: str) -> Iterator[FunctionType]:
-    for thing in list(vars(namespace).values()):
-        thing = getattr(thing, "fget", None) or getattr(thing, "__func__", thing)
-        if isinstance(thing, FunctionType) and thing.__module__.startswith(package):
-            yield thing
-        elif isinstance(thing, type) and thing.__module__.startswith(package):
-            yield from _functions_in(thing, package) if thing is not namespace else ()
-
-
-def _code_in(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _code_in(constant)
+    return getattr(sys.modules.get("torch._C._dynamo.eval_frame"), "set_eval_frame", None)
 
 
 def hide_from_dynamo() -> None:
@@ -103,19 +118,51 @@ def hide_from_dynamo() -> None:
 
     Nothing tells us of PyTorch's import, so it looks for that as a kernel or the backend is made.
     """
-    if hasattr(sys.modules.get("torch"), "compile"):
-        _hide(__name__.partition(".")[0])
+    has_compiler = hasattr(sys.modules.get("torch"), "compile")
+    if has_compiler and _HidingLoader not in sys.meta_path and SKIPPER.found:
+        sys.meta_path.insert(0, _HidingLoader)
+        for name, module in list(sys.modules.items()):
+            if _is_ours(name):
+                _hide(module)
 
 
-@cache
-def _hide(package: str) -> None:
-    frames = _torch()._C._dynamo.eval_frame
-    for name, module in list(sys.modules.items()):
-        for function in _functions_in(module, package) if name.startswith(package) else ():
-            vars(function)["_torchdynamo_disable"] = True
-            for code in _code_in(getattr(function, "__wrapped__", function).__code__):
-                if hasattr(frames, "set_code_exec_strategy"):  # 2.6 has only the other way.
-                    skip = frames._FrameAction.SKIP
-                    frames.set_code_exec_strategy(code, frames._FrameExecStrategy(skip, skip))
-                else:
-                    frames.skip_code(code)
+class _HidingLoader(SourceFileLoader):
+    """It finds and hides those of our modules that load only on their first use."""
+
+    @classmethod
+    def find_spec(cls, name: str, path: Any = None, target: object = None) -> ModuleSpec | None:
+        spec = PathFinder.find_spec(name, path) if _is_ours(name) else None
+        if spec is not None and type(spec.loader) is SourceFileLoader:
+            spec.loader = cls(name, spec.loader.path)
+        return spec
+
+    def exec_module(self, module: ModuleType) -> None:
+        super().exec_module(module)
+        _hide(module)
+
+
+def _is_ours(module: object) -> bool:
+    return str(module).partition(".")[0] == _PACKAGE
+
+
+def _hide(module: ModuleType) -> None:
+    for function in _functions_in(module):
+        vars(function)["_torchdynamo_disable"] = True
+        for code in _code_in(getattr(function, "__wrapped__", function).__code__):
+            SKIPPER.found(code)
+
+
+def _functions_in(namespace: Any) -> Iterator[FunctionType]:
+    for thing in list(vars(namespace).values()):
+        thing = getattr(thing, "fget", None) or getattr(thing, "__func__", thing)
+        if isinstance(thing, FunctionType) and _is_ours(thing.__module__):
+            yield thing
+        elif isinstance(thing, type) and _is_ours(thing.__module__) and thing is not namespace:
+            yield from _functions_in(thing)
+
+
+def _code_in(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _code_in(constant)

@@ -1,4 +1,4 @@
-"""From a `@ct.kernel` to a cubin or to our own IR: the one module that imports cuTile's internals.
+"""From a `@ct.kernel` to a cubin or to our own IR. Importing this can raise `CompileError`.
 
     TileSource --flatten(args)--> Nesting --specialise(specs)--> TileProgram --> .cubin(arch)
                                                                             --> .body
@@ -21,18 +21,17 @@ from typing import Any
 
 import cuda.tile as ct
 import numpy as np
-from cuda.tile import _cext, _compile, _datatype, compilation
-from cuda.tile._bytecode.version import BytecodeVersion
-from cuda.tile._exception import TileCompilerError
-from cuda.tile._ir.ir import MemoryEffect
-from cuda.tile._ir.type import TileTy, TokenTy
+from cuda.tile import compilation
 
 from .. import dtypes
+from ..compat.cutile_private import INTERNALS, Internals
 from ..errors import ArgumentError, CompileError
 from . import cache
 from .parameters import Form, Kind, Parameter
 from .tile_ir import Block, Op, Value, written_pointers
 from .tile_specs import ArraySpec, ConstantSpec, Leaf, Nest, Nesting, ScalarSpec, Spec
+
+private: Internals = INTERNALS.require(CompileError)
 
 _ELEMENTS: dict[np.dtype[Any], tuple[Any, Kind]] = {
     dtypes.bool_: (ct.bool_, Kind.BOOL),
@@ -53,24 +52,22 @@ _PACKAGE = __name__.partition(".")[0]
 _MAX_SPECIALISED_RANK = 5  # what TMA can address; above it cuTile assumes nothing about an axis
 
 
-def is_constant_value(value: object) -> bool:
-    """Whether a `ct.Constant` takes `value`: a Python number, None, string, enum or dtype."""
-    if isinstance(value, np.dtype):
-        return value in _ELEMENTS
-    return _cext.classify_constant(value) is not None
-
-
 class TileSource:
     """A `@ct.kernel`, and what its annotations say about a call."""
 
-    is_constant_value = staticmethod(is_constant_value)
+    @staticmethod
+    def is_constant_value(value: object) -> bool:
+        """Whether a `ct.Constant` takes `value`: a Python number, None, string, enum or dtype."""
+        if isinstance(value, np.dtype):
+            return value in _ELEMENTS
+        return private.classify_constant(value) is not None
 
     def __init__(self, kernel: Any, hints: dict[str, Any] | None = None) -> None:
         if not isinstance(kernel, ct.kernel):
             raise ArgumentError(
                 f"a Tile kernel is a function decorated with @ct.kernel; got {kernel!r}"
             )
-        function = kernel._annotated_function
+        function = private.annotated(kernel)
         self.kernel = kernel
         self.name: str = function.pyfunc.__name__
         if hints:
@@ -83,7 +80,7 @@ class TileSource:
 
     def definition(self) -> tuple[FunctionType, dict[str, Any]]:
         """The function and the hints that `ct.kernel` would make the kernel from again."""
-        return self.kernel._pyfunc, dict(vars(self.kernel._compiler_options))
+        return private.annotated(self.kernel).pyfunc, dict(vars(private.options(self.kernel)))
 
     def _with_hints(self, hints: dict[str, Any]) -> Any:
         function, own = self.definition()
@@ -156,7 +153,10 @@ class TileProgram:
         with self._reporting():
             self._signature = _signature(nesting, specs, self.symbol)
             final_ir, self.digest = self._trace()
-        self.body = _lower(final_ir, {})
+        try:
+            self.body = _lower(final_ir, {})
+        except AttributeError as error:  # No trial can reach the fields of every operation.
+            raise CompileError(INTERNALS.explain(error)) from None
 
         written = written_pointers(self.body)
         parameters: list[Parameter] = []
@@ -188,12 +188,12 @@ class TileProgram:
     def _trace(self) -> tuple[Any, str]:
         # With a fixed version, no target and no debug information, the bytecode depends only on
         # what the kernel means.
-        options = self._kernel._compiler_options
-        result = _compile.compile_tile(
-            self._kernel._annotated_function,
+        options = private.options(self._kernel)
+        result = private.compile_tile(
+            private.annotated(self._kernel),
             [self._signature],
             compiler_options=options,
-            bytecode_version=BytecodeVersion.V_13_5,
+            bytecode_version=private.bytecode_version,
             return_final_ir=True,
             return_bytecode=True,
             return_cubin=False,
@@ -204,7 +204,7 @@ class TileProgram:
 
     def _export(self, arch: str) -> bytes:
         try:
-            compiler = _compile._find_compiler_bin()
+            compiler = private.find_compiler()
         except FileNotFoundError:
             raise CompileError(
                 f"{self.name} has no compiled code for {arch} and these arguments, and the Tile "
@@ -216,7 +216,7 @@ class TileProgram:
                 f"\n{compiler.path} fails when CUDA_HOME names a toolkit of another version. "
                 "Unset CUDA_HOME, or install the `tile` extra, which ignores it."
             )
-        if '"' in self._kernel._pyfunc.__code__.co_filename:
+        if '"' in private.annotated(self._kernel).pyfunc.__code__.co_filename:
             advice += "\nThe Tile compiler fails on source files whose path has a double quote."
         output = io.BytesIO()
         with self._reporting(advice):
@@ -232,7 +232,7 @@ class TileProgram:
     def _reporting(self, compiler_advice: str = "") -> Iterator[None]:
         try:
             yield
-        except TileCompilerError as error:
+        except private.CompilerError as error:
             where = "" if error.loc.is_unknown() else f" at {error.loc}"
             raise CompileError(
                 f"{self.name} did not compile{where}: {error.message}{compiler_advice}"
@@ -300,7 +300,7 @@ def _element(leaf: Leaf, dtype: np.dtype[Any]) -> Any:
 def _constant(leaf: Leaf, value: Any) -> Any:
     if isinstance(value, np.dtype):
         return _element(leaf, value)
-    kind, kinds = _cext.classify_constant(value), _cext.ConstantKind
+    kind, kinds = private.classify_constant(value), private.ConstantKind
     if kind is None:
         raise ArgumentError(
             f"parameter {leaf.name} is a constant, so it needs a Python number, None, a string, "
@@ -309,7 +309,7 @@ def _constant(leaf: Leaf, value: Any) -> Any:
     converters = {
         kinds.Int: int,
         kinds.Float: float,
-        kinds.ForeignDType: _cext.foreign_dtype_object_to_native,
+        kinds.ForeignDType: private.native_dtype,
     }
     return converters[kind](value) if kind in converters else value
 
@@ -355,14 +355,14 @@ def _lower(block: Any, known: dict[str, Value]) -> Block:
     def value(variable: Any) -> Value:
         tile = variable.get_type()
         element, shape = "address", ()
-        if isinstance(tile, TileTy):
+        if isinstance(tile, private.TileType):
             shape = tuple(tile.shape)
-            if _datatype.is_numeric(tile.dtype):
+            if private.is_numeric(tile.dtype):
                 element = tile.dtype.name
         return known.setdefault(variable.name, Value(len(known), element, shape))
 
     def values(variables: Sequence[Any]) -> tuple[Value, ...]:
-        return tuple(value(v) for v in variables if not isinstance(v.get_type(), TokenTy))
+        return tuple(value(v) for v in variables if not isinstance(v.get_type(), private.TokenType))
 
     parameters = values(block.params)
     ops = []
@@ -385,7 +385,7 @@ def _lower(block: Any, known: dict[str, Value]) -> Block:
                 operands,
                 {key: it.name if isinstance(it, Enum) else it for key, it in attributes.items()},
                 tuple(_lower(inner, known) for inner in op.nested_blocks),
-                op.memory_effect == MemoryEffect.STORE,
+                op.memory_effect == private.STORE,
                 f"{op.loc.filename}:{op.loc.line}",
             )
         )

@@ -4,7 +4,7 @@ from ..views.sharing cimport memory_pointer, new_export
 from ..submit.placement cimport cupy_library, running_torch, torch_library
 from ..submit.stream cimport from_handle
 from ..views.view cimport View
-from .capsules cimport new_capsule
+from .dlpack cimport DL_CUDA, new_capsule
 
 import sys
 
@@ -15,7 +15,7 @@ from ..errors import ArgumentError, DeviceError
 from ..views.sharing import share_for_good
 from ..submit.placement import running_libraries
 from ..views import elements
-from . import dlpack, libraries
+from . import libraries
 from .library_arrays import remember_export
 from .round_trips import note_exported
 
@@ -61,7 +61,7 @@ def to_torch(View view not None):
 def to_dlpack(View view not None, stream, max_version, device, copy):
     check_exportable(view)
     context = view._block.context
-    if copy or (device is not None and tuple(device) != (dlpack.CUDA, context._ordinal)):
+    if copy or (device is not None and tuple(device) != (DL_CUDA, context._ordinal)):
         raise BufferError("an export shares the memory where it is; it never copies")
     versioned = max_version is not None and max_version[0] >= 1
     if stream is not None and (not isinstance(stream, int) or stream < -1):

@@ -57,6 +57,6 @@ def check_inside(start: int, end: int, first: int, last: int) -> None:
 
 def allocation_bounds(memory: Any) -> tuple[int, int] | None:
     """The bounds of a CuPy allocation. DLPack imports and module globals carry a wrong size."""
-    if type(memory).__name__ == "DLPackMemory" or not memory.size:
+    if type(memory).__name__ == cupy_private.DLPACK_MEMORY or not memory.size:
         return None
     return memory.ptr, memory.ptr + memory.size

@@ -7,7 +7,6 @@ allocation lives: the base array in CuPy, the storage in PyTorch.
 
 cimport cython
 from cpython.dict cimport PyDict_GetItem
-from cpython.pycapsule cimport PyCapsule_GetPointer
 from cpython.weakref cimport PyWeakref_NewRef
 from libc.stdint cimport int64_t, uint64_t
 
@@ -15,21 +14,18 @@ from ..memory.block cimport Block
 from ..memory.borrows cimport Borrow
 from ..order.region cimport contiguous
 from ..views.view cimport MAX_NDIM
-from .capsules cimport DL_CUDA, DLTensor
+from .dlpack cimport DL_CUDA, Describe, DLTensor, element_of
 from .library_blocks cimport cupy_block, torch_block
+
+from operator import attrgetter
 
 from ..errors import ArgumentError
 from ..views import elements
 from ..compat import cupy_private
 from . import libraries
-from .dlpack import element_of
+from .dlpack import DESCRIBER
 from .protocols import import_by_protocol
 from .round_trips import link_if_ours
-
-cdef struct ExchangeAPI:
-    uint64_t version
-    void* unused[4]
-    int (*describe)(PyObject*, DLTensor*) except -1
 
 cdef extern from *:
     """
@@ -53,12 +49,12 @@ cdef class Seen:
     cdef object cupy_type
     cdef object read_data, read_ptr, read_base, read_dtype, read_size, read_contiguous
     cdef object torch_type
-    cdef ExchangeAPI* torch_api
+    cdef Describe describe  # It stays NULL if PyTorch has no such function that we can call.
     # The element type of the last array, and its size.
     cdef object cupy_element
     cdef uint64_t cupy_itemsize
-    # The element type of the last tensor, and what PyTorch and DLPack call it.
-    cdef object torch_element, torch_dtype
+    # The element type of the last tensor, and what DLPack calls it.
+    cdef object torch_element
     cdef unsigned torch_code
 
     def __cinit__(self):
@@ -143,7 +139,7 @@ cdef View from_cupy(object array):
     view._address = array.data.ptr
     view.set_element(array.dtype)
     view.set_shape(array.shape)
-    if not getattr(array, C_CONTIGUOUS):
+    if not getattr(array, C_CONTIGUOUS, False):
         view.set_strides(array.strides)
     view.measure()
     base, start, end = array.base, view.region.start, view.region.end
@@ -206,14 +202,11 @@ cdef bint contiguous_layout(object array, Layout* layout) except -1:
 
 
 cdef bint describe_in_python(object tensor, View view) except -1:
-    """For PyTorch before 2.10, which has no C exchange API."""
     if not tensor.is_cuda:
         return False
     if tensor.layout is not libraries.torch().strided:
         raise ArgumentError(f"got a PyTorch tensor that is no strided array: {tensor.layout}")
-    if tensor.dtype is not seen.torch_dtype:
-        seen.torch_element, seen.torch_dtype = elements.parse(tensor.dtype), tensor.dtype
-    view.set_element(seen.torch_element)
+    view.set_element(elements.parse(tensor.dtype))
     view.set_shape(tuple(tensor.shape))
     for axis, stride in enumerate(tensor.stride()):
         view.steps[<int>axis] = <int64_t>stride * view.itemsize
@@ -225,7 +218,7 @@ cdef bint describe_in_c(object tensor, View view) except -1:
     cdef DLTensor found
     cdef int axis
     try:
-        seen.torch_api.describe(<PyObject*>tensor, &found)
+        seen.describe(<PyObject*>tensor, &found)
     except Exception as error:
         raise ArgumentError(f"got a PyTorch tensor that is no strided array: {error}") from None
     if found.device_type != DL_CUDA:
@@ -234,7 +227,7 @@ cdef bint describe_in_c(object tensor, View view) except -1:
         raise ArgumentError(f"an array has at most {MAX_NDIM} axes; got {found.ndim}")
     cdef unsigned code = found.code | found.bits << 8 | found.lanes << 16
     if code != seen.torch_code:
-        seen.torch_element, seen.torch_code = element_of(found.code, found.bits, found.lanes), code
+        seen.torch_element, seen.torch_code = element_of(&found), code
     view.set_element(seen.torch_element)
     view._address, view.rank = <uint64_t>found.data + found.byte_offset, found.ndim
     for axis in range(found.ndim):
@@ -245,7 +238,7 @@ cdef bint describe_in_c(object tensor, View view) except -1:
 
 cdef View from_torch(object tensor):
     cdef View view = View.__new__(View)
-    describe = describe_in_python if seen.torch_api == NULL else describe_in_c
+    describe = describe_in_python if seen.describe == NULL else describe_in_c
     if not describe(tensor, view):
         return None
     if view.itemsize >= 8 and view.element.kind == "c" and tensor.is_conj():
@@ -265,7 +258,8 @@ cdef int learn_cupy(object array) except -1:
     kind = [each for each in type(array).__mro__ if each.__module__ == "cupy"][0]
     seen.read_data, seen.read_ptr, seen.read_base = kind.data, type(array.data).ptr, kind.base
     seen.read_dtype, seen.read_size = kind.dtype, kind.size
-    seen.read_contiguous, seen.cupy_type = getattr(kind, C_CONTIGUOUS), kind
+    seen.read_contiguous = getattr(kind, C_CONTIGUOUS, property(attrgetter("flags.c_contiguous")))
+    seen.cupy_type = kind
     return 0
 
 
@@ -281,11 +275,8 @@ cpdef View library_view(object array):
             learn_cupy(array)
         return from_cupy(array)
     if libraries.is_torch(array):
+        seen.describe = <Describe><size_t>(DESCRIBER.found or 0)
         seen.torch_type = libraries.torch().Tensor
-        if seen.torch_api == NULL and hasattr(kind, "__dlpack_c_exchange_api__"):
-            seen.torch_api = <ExchangeAPI*>PyCapsule_GetPointer(
-                kind.__dlpack_c_exchange_api__, "dlpack_exchange_api"
-            )
         return from_torch(array)
     return None
 

@@ -22,6 +22,7 @@ from ..compat import cupy_private, torch_private
 from . import libraries
 
 cdef str C_CONTIGUOUS = cupy_private.C_CONTIGUOUS
+cdef object has_no_tensor = torch_private.has_no_tensor
 
 
 @cython.final
@@ -51,38 +52,31 @@ cdef Block cupy_block(object base, uint64_t start, uint64_t end):
         known.pooled_memory = sys.modules["cupy"].cuda.memory.PooledMemory
     data = base.data
     memory = data.mem
-    if type(memory) is not known.pooled_memory:
-        return unpooled_cupy_block(base, start, end)
+    cdef bint pooled = type(memory) is known.pooled_memory
     cdef uint64_t first = data.ptr, last, lowest = memory.ptr
     cdef uint64_t highest = lowest + <uint64_t>memory.size
-    if getattr(base, C_CONTIGUOUS):
+    if getattr(base, C_CONTIGUOUS, False):
         last = first + <uint64_t>base.nbytes
     else:
         first, last = view_span(first, base.dtype, base.shape, base.strides)
     if start != end:
-        if start < lowest or end > highest:
+        if (start < lowest or end > highest) and (pooled or has_true_size(memory, base)):
             libraries.check_inside(start, end, lowest, highest)
         first, last = min(first, start), max(last, end)
     cdef Block block = library_block(cupy_library, memory.device_id, first, last)
-    block.pooled, stream = True, only_stream(block)
-    if stream is not None and is_reused_on(memory, <size_t>timeline_of(stream).handle):
+    block.pooled, stream = pooled, only_stream(block)
+    if not pooled:
+        kinds = sys.modules["cupy"].cuda.memory
+        block.free_waits = isinstance(memory, (kinds.Memory, kinds.ManagedMemory))
+    elif stream is not None and is_reused_on(memory, <size_t>timeline_of(stream).handle):
         block.reused_after = stream
     return block
 
 
-cdef Block unpooled_cupy_block(object base, uint64_t start, uint64_t end):
-    memory, kinds = base.data.mem, sys.modules["cupy"].cuda.memory
-    first, last = view_span(base.data.ptr, base.dtype, base.shape, base.strides)
-    if start != end:
-        first, last = min(first, start), max(last, end)
-    # For a strided import, CuPy gives unowned memory a size that is only a guess.
-    guessed = isinstance(memory, kinds.UnownedMemory) and not base.flags.c_contiguous
-    bounds = None if guessed else libraries.allocation_bounds(memory)
-    if bounds:
-        libraries.check_inside(start, end, *bounds)
-    cdef Block block = library_block(cupy_library, memory.device_id, first, last)
-    block.free_waits = isinstance(memory, (kinds.Memory, kinds.ManagedMemory))
-    return block
+cdef bint has_true_size(object memory, object base) except -1:
+    """For a strided import, CuPy gives unowned memory a size that is only a guess."""
+    is_unowned = isinstance(memory, sys.modules["cupy"].cuda.UnownedMemory)
+    return libraries.allocation_bounds(memory) and (base.flags.c_contiguous or not is_unowned)
 
 
 cdef Block torch_block(object tensor, object storage, uint64_t start, uint64_t end):
@@ -109,8 +103,3 @@ cdef object own_torch_stream(object stream):
     if theirs is not None:
         known.torch_streams[stream], timeline_of(stream).permanent = theirs, True
     return theirs
-
-
-def has_no_tensor(owner):
-    is_storage = isinstance(owner, libraries.torch().UntypedStorage)
-    return not (is_storage and torch_private.has_tensors(owner))

@@ -2,11 +2,11 @@
 
 import os
 import platform
-import re
 import runpy
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from importlib import metadata
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,10 +14,13 @@ import numpy as np
 
 from .. import backends
 from .._version import __version__
+from ..compat import cuda_core, cupy_pool, cupy_private, cutile_private, torch_private
+from ..compat.feature import Feature
 from ..compiler import cache
-from ..driver.cuda.machine import GREEN_DRIVER, Machine, spelled
+from ..driver.cuda.machine import GREEN_DRIVER, OLDEST_CUPY, Machine, release, spelled
 from ..driver.cuda.start import open_driver
 from ..errors import CompileError, DeviceError
+from ..interop import dlpack
 from ..order.context import current_context
 from ..simulator.simt import toolchain
 from ..storage.creation import asarray
@@ -35,6 +38,12 @@ _NEEDS_THE_PATCH = (
     "with no GPU, arithmetic on CuPy arrays, .to_cupy() included, needs the patch: "
     "`cuda-oxide-py run`, `pytest --ox-cupy` or ox.testing.patch_cupy()"
 )
+FEATURES = [
+    each
+    for module in (cupy_private, cupy_pool, torch_private, dlpack, cutile_private, cuda_core)
+    for each in vars(module).values()
+    if isinstance(each, Feature)
+]
 
 
 class Finding(NamedTuple):
@@ -52,10 +61,6 @@ class Finding(NamedTuple):
 
 def _note(subject: str, text: str) -> Finding:
     return Finding(subject, text, is_note=True)
-
-
-def _release(version: str) -> tuple[int, ...]:
-    return tuple(map(int, re.findall(r"\d+", version)[:2]))
 
 
 def _install(extra: str) -> str:
@@ -80,7 +85,7 @@ def check_cupy(versions: Mapping[str, str], machine: Machine | None) -> Iterator
         yield Finding("CuPy", f"{found} overwrite each other", replace)
     elif major and major > machine.cuda:
         yield Finding("CuPy", f"{found} does not fit: {machine.why_not_cuda_13()}", replace)
-    elif _release(versions[builds[0]]) < (14, 2):
+    elif release(versions[builds[0]]) < OLDEST_CUPY:
         yield Finding("CuPy", f"{found} is older than 14.2", install)
     else:
         yield Finding("CuPy", found)
@@ -88,9 +93,9 @@ def check_cupy(versions: Mapping[str, str], machine: Machine | None) -> Iterator
     bindings = versions.get("cuda-bindings")
     if bindings is None:
         yield Finding("cuda-bindings", "not installed", install)
-    elif _release(bindings) < (12, 9):
+    elif release(bindings) < (12, 9):
         yield Finding("cuda-bindings", f"{bindings} is older than 12.9", install)
-    elif len(builds) == 1 and major and _release(bindings)[0] != major:
+    elif len(builds) == 1 and major and release(bindings)[0] != major:
         yield Finding("cuda-bindings", f"{bindings} does not match {builds[0]}", install)
     else:
         yield Finding("cuda-bindings", bindings)
@@ -100,7 +105,7 @@ def check_cupy(versions: Mapping[str, str], machine: Machine | None) -> Iterator
 
 def check_tile(versions: Mapping[str, str], machine: Machine | None) -> Iterator[Finding]:
     tile = versions.get("cuda-tile", "not installed")
-    fits = _release(tile) == (1, 9)
+    fits = release(tile) == (1, 9)
     yield Finding("cuTile", tile, "" if fits else "run: pip install 'cuda-tile==1.9.*'")
 
     wheels = [versions.get(name, "missing") for name in _TILE_COMPILER]
@@ -110,9 +115,9 @@ def check_tile(versions: Mapping[str, str], machine: Machine | None) -> Iterator
     elif wheels[0] == "missing":
         advice = f"For Tile kernels on a GPU, {_install('tile')}"
         yield _note("Tile compiler", f"its wheels are not installed. {advice}")
-    elif len(set(map(_release, wheels))) > 1:
+    elif len(set(map(release, wheels))) > 1:
         yield Finding("Tile compiler", f"versions differ: {found}", _install("tile"))
-    elif _release(wheels[0]) < (13, 3):
+    elif release(wheels[0]) < (13, 3):
         yield Finding("Tile compiler", f"too old for Hopper: {found}", _install("tile"))
     else:
         yield Finding("Tile compiler", found)
@@ -137,10 +142,20 @@ def _check_host_compiler(is_needed: bool) -> Finding:
     except CompileError as error:
         problem = str(error)
     else:
-        if _release(version) >= (12,):
+        if release(version) >= (12,):
             return Finding("g++", version)
         problem = f"{version} is too old for the simulator"
     return Finding("g++", problem, _INSTALL_GCC) if is_needed else _note("g++", problem)
+
+
+def check_private_names(has_gpu: bool) -> Iterator[Finding]:
+    """Try each feature whose library is installed. The backend must have started."""
+    wanted = [each for each in FEATURES if has_gpu or not each.needs_gpu]
+    tried = [each for each in wanted if find_spec(each.library)]
+    failed = [each for each in tried if each.found is None]
+    yield from (_note("Private names", each.problem) for each in failed)
+    if sound := sorted({each.library for each in tried} - {each.library for each in failed}):
+        yield Finding("Private names", f"those of {', '.join(sound)} are as expected")
 
 
 def _trial(subject: str, launch: Callable[..., object], right: int, advice: str) -> Finding:
@@ -170,6 +185,7 @@ def _check_running(
         yield Finding("Backend", "did not start", str(error))
         return
     yield Finding("Backend", f"{backends.backend()}, on {device.name}")
+    yield from check_private_names(machine is not None)
     if machine:
         for_simt, for_tile = _install(f"cu{machine.cuda}"), _install("tile")
         yield _trial("CuPy code", _add_one_in_cupy, 4, for_simt)

@@ -15,7 +15,7 @@ from programs import python
 from tile_support import specialise
 
 from cuda_oxide_py import dtypes
-from cuda_oxide_py.compiler.tile import TileSource, is_constant_value
+from cuda_oxide_py.compiler.tile import TileSource
 from cuda_oxide_py.compiler.tile_specs import ConstantSpec, Leaf, ScalarSpec
 from cuda_oxide_py.errors import ArgumentError, CompileError
 
@@ -143,9 +143,9 @@ def test_a_constant_need_not_be_an_integer(value):
     def kernel(value: ct.Constant):
         pass
 
-    assert is_constant_value(value)
+    assert TileSource.is_constant_value(value)
     assert specialise(kernel, value).parameters == ()
-    assert not is_constant_value({1: value})
+    assert not TileSource.is_constant_value({1: value})
     with pytest.raises(ArgumentError, match="kernel: parameter value is a constant"):
         specialise(kernel, {1: value})
 

@@ -76,6 +76,31 @@ def test_what_does_not_fit_is_refused_with_its_cause(tmp_path, version, sm, buil
     assert message in python("-c", code, **machine(tmp_path, version, sm))
 
 
+def test_cupy_13_is_refused_with_the_extra_to_install(tmp_path):
+    (tmp_path / "cupy.py").write_text("__version__ = '13.6.0'")
+    settings = machine(tmp_path, 13000, 90) | {"cwd": tmp_path, "PYTHONPATH": str(ROOT)}
+    output = python("-c", "import cuda_oxide_py as ox; ox.zeros(1)", status=1, **settings)
+    assert "(CuPy 13.6.0 is older than 14.2). Install this package with its cu13 extra" in output
+
+
+GREEN_STREAM = """
+from cuda.bindings import driver
+from cuda_oxide_py.driver.cuda.device import Cuda
+GREEN, PLAIN, NOT_SUPPORTED = 500, 600, 801
+driver.cuStreamGetGreenCtx = lambda stream: (0, driver.CUgreenCtx(7 if stream == GREEN else 0))
+driver.cuStreamGetCtx = lambda stream: (NOT_SUPPORTED, None) if stream == GREEN else (0, 10)
+driver.cuCtxFromGreenCtx = lambda green: (0, 10 + int(green))
+driver.cuCtxPushCurrent = driver.cuCtxPopCurrent = lambda *context: (0,)
+driver.cuCtxGetDevice, driver.cuStreamGetPriority = lambda: (0, 1), lambda stream: (0, -2)
+print(*(Cuda.describe_stream(None, stream) for stream in (GREEN, PLAIN)))
+"""
+
+
+def test_a_green_stream_is_described_as_drivers_for_cuda_12_allow():
+    pytest.importorskip("cupy")
+    assert python("-c", GREEN_STREAM).strip() == "(17, 1, -2) (10, 1, -2)"
+
+
 def test_the_driver_gets_an_aligned_tensor_map_and_every_field(tmp_path):
     pytest.importorskip("cuda.bindings")
     printed = python("-c", ENCODE, **machine(tmp_path, 13000, 90))

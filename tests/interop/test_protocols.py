@@ -11,21 +11,16 @@ import threading
 import weakref
 from types import SimpleNamespace
 
+import dlpack_structs as dlpack
 import numpy as np
 import pytest
 from kernels import TILE, N, ramp, settled
 from numpy.testing import assert_array_equal
 
 import cuda_oxide_py as ox
-from cuda_oxide_py.interop import dlpack
 from cuda_oxide_py.submit.stream import as_stream
 from cuda_oxide_py.testing import hold
 from cuda_oxide_py.unsafe import untracked
-
-new_capsule = ctypes.PYFUNCTYPE(
-    ctypes.py_object, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_void_p
-)(("PyCapsule_New", ctypes.pythonapi))
-CAPSULE_NAMES = {True: b"dltensor_versioned", False: b"dltensor"}
 
 
 class Interface:
@@ -62,7 +57,7 @@ class Producer:
             **changes,
         }
         self.asked, self.exports, self.releases = [], [], []
-        self.deleter = dlpack._Deleter(self.releases.append)
+        self.deleter = dlpack.Deleter(self.releases.append)
 
     def __dlpack_device__(self):
         return 2, 0
@@ -77,10 +72,10 @@ class Producer:
             name: (ctypes.c_int64 * 32)(*value) if isinstance(value, list | tuple) else value
             for name, value in self.fields.items()
         }
-        layout = dlpack._Versioned if self.versioned else dlpack._Managed
-        managed = layout(tensor=dlpack._Tensor(**fields), deleter=self.deleter, **self.header)
+        layout = dlpack.Versioned if self.versioned else dlpack.Managed
+        managed = layout(tensor=dlpack.Tensor(**fields), deleter=self.deleter, **self.header)
         self.exports.append(managed)
-        return new_capsule(ctypes.addressof(managed), CAPSULE_NAMES[self.versioned], None)
+        return dlpack.new_capsule(ctypes.addressof(managed), dlpack.NAMES[self.versioned], None)
 
 
 @pytest.fixture
@@ -279,7 +274,7 @@ def test_dlpack_carries_the_types_that_numpy_cannot(dtype, code, version):
     """Case 17."""
     x = ox.full((4, 6), 1, dtype)[1:, ::-2]
     capsule = x.__dlpack__(max_version=version)
-    tensor = dlpack._open(capsule)[0].tensor
+    tensor = dlpack.tensor_in(capsule, versioned=version is not None)
     assert (tensor.code, tensor.bits, tensor.lanes, tensor.device_type) == (*code, 2)
     back = ox.asarray(exported(capsule))
     assert (back.dtype, back.ptr, back.shape, back.strides) == (dtype, x.ptr, x.shape, x.strides)

@@ -2,7 +2,6 @@
 
 import gc
 
-import numpy as np
 import pytest
 from kernels import N, ramp, settled
 from numpy.testing import assert_array_equal
@@ -242,17 +241,3 @@ def test_streams_and_events_pass_both_ways(simt, streams):
             event.record(side)
             streams[1].wait(event)
             assert not streams[1].query()
-
-
-def test_a_version_is_bumped_as_pytorch_2_4_needs(simt, monkeypatch):
-    from cuda_oxide_py.compat import torch_private
-
-    bumped, tensor = [], on_device(np.zeros(N, "f4"))
-    monkeypatch.setattr(torch, "__version__", "2.4.1")
-    monkeypatch.setattr(torch._C, "_increment_version", bumped.append)
-    torch_private.version_bumper.cache_clear()
-    try:
-        simt.affine(tensor, 1, 1)
-    finally:
-        torch_private.version_bumper.cache_clear()
-    assert len(bumped) == 1 and bumped[0] is tensor

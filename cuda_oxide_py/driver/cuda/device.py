@@ -9,7 +9,7 @@ import cupy
 from cuda.bindings import driver
 
 from ...compat import cupy_private, torch_private
-from ...errors import CompileError, DeviceError
+from ...errors import CaptureError, CompileError, DeviceError
 from ...support.with_block import with_block
 from .. import table
 from ..code import Function
@@ -161,7 +161,10 @@ class Cuda:
         return bool(int(check(driver.cuStreamGetGreenCtx(stream))))
 
     def describe_stream(self, stream: int) -> tuple[int, int, int]:
-        context = check(driver.cuStreamGetCtx(stream))
+        # Drivers for CUDA 12.5 to 12.9 refuse `cuStreamGetCtx` for a green context's stream.
+        green = check(driver.cuStreamGetGreenCtx(stream))
+        ask = driver.cuCtxFromGreenCtx(green) if int(green) else driver.cuStreamGetCtx(stream)
+        context = check(ask)
         check(driver.cuCtxPushCurrent(context))
         try:
             device = int(check(driver.cuCtxGetDevice()))
@@ -199,14 +202,15 @@ class Cuda:
 
     @with_block
     def using_allocator(self, allocate: Callable[[int], Any]) -> Iterator[None]:
-        outer, before = cupy.cuda.get_allocator(), cupy_private.thread_allocator()
+        thread_allocator, set_thread_allocator = cupy_private.THREAD_ALLOCATOR.require(CaptureError)
+        outer, before = cupy.cuda.get_allocator(), thread_allocator()
         try:
             self._replaced.allocator = outer  # `allocate` comes back to us, and must not recurse.
-            cupy_private.set_thread_allocator(allocate)
+            set_thread_allocator(allocate)
             yield
         finally:
             self._replaced.allocator = None
-            cupy_private.set_thread_allocator(before)
+            set_thread_allocator(before)
 
     def create_timer(self) -> tuple[int, Callable[[], object]]:
         event = int(check(driver.cuEventCreate(0)))

@@ -4,15 +4,21 @@ It imports nothing of ours, because the Makefile runs it as a script before anyt
 """
 
 import ctypes
+import re
 from typing import NamedTuple
 
 OLDEST_DRIVER, GREEN_DRIVER, CUDA_13 = 12040, 12050, 13000
+OLDEST_CUPY = 14, 2
 _OLDEST_FOR_NVRTC_13, _OLDEST_FOR_TILES = (7, 5), (8, 0)
 _CAPABILITY = 75, 76  # The driver's numbers for the major and the minor attribute.
 
 
 def spelled(version: int) -> str:
     return f"{version // 1000}.{version % 1000 // 10}"
+
+
+def release(version: str) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d+", version)[:2]))
 
 
 class Machine(NamedTuple):

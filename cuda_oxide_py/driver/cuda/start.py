@@ -5,7 +5,7 @@ import ctypes
 from ...errors import DeviceError
 from .. import table
 from ..interface import Backend
-from .machine import OLDEST_DRIVER, Machine, examine, spelled
+from .machine import OLDEST_CUPY, OLDEST_DRIVER, Machine, examine, release, spelled
 
 _OR_SIMULATE = "or set CUDA_OXIDE_BACKEND=sim to use the CPU simulator"
 
@@ -39,11 +39,13 @@ def start() -> Backend:
     try:
         import cupy
 
+        if release(cupy.__version__) < OLDEST_CUPY:
+            raise ImportError(f"CuPy {cupy.__version__} is older than 14.2")
         from .device import Cuda
         from .driver import describe
     except ImportError as error:
         raise DeviceError(
-            f"a GPU is present, but CuPy or cuda-bindings did not import ({error}). Install this "
+            f"a GPU is present, but CuPy or cuda-bindings cannot be used ({error}). Install this "
             f"package with its cu{machine.cuda} extra, {_OR_SIMULATE}."
         ) from error
     if cupy.cuda.driver.get_build_version() // 1000 > machine.cuda:

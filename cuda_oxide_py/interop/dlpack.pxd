@@ -1,3 +1,4 @@
+from cpython.ref cimport PyObject
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint64_t
 
 from ..views.view cimport View
@@ -14,4 +15,7 @@ cdef struct DLTensor:
     int64_t* strides  # In elements.
     uint64_t byte_offset
 
+ctypedef int (*Describe)(PyObject*, DLTensor*) except -1
+
+cdef object element_of(DLTensor* tensor)
 cdef object new_capsule(View view, object owner, bint versioned, bint readonly)
