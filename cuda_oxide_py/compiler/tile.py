@@ -55,13 +55,6 @@ _MAX_SPECIALISED_RANK = 5  # what TMA can address; above it cuTile assumes nothi
 class TileSource:
     """A `@ct.kernel`, and what its annotations say about a call."""
 
-    @staticmethod
-    def is_constant_value(value: object) -> bool:
-        """Whether a `ct.Constant` takes `value`: a Python number, None, string, enum or dtype."""
-        if isinstance(value, np.dtype):
-            return value in _ELEMENTS
-        return private.classify_constant(value) is not None
-
     def __init__(self, kernel: Any, hints: dict[str, Any] | None = None) -> None:
         if not isinstance(kernel, ct.kernel):
             raise ArgumentError(

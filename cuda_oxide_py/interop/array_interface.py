@@ -39,14 +39,7 @@ def read_interface(interface: Any) -> tuple[Described, int | None]:
         dtype = _interface_element(interface["typestr"], interface.get("descr"))
         layout = tuple(interface["shape"]), dtype, interface.get("strides")
         return described(address or 0, *layout, bool(readonly)), _interface_stream(interface)
-    except (
-        AttributeError,
-        LookupError,
-        OverflowError,
-        SyntaxError,
-        TypeError,
-        ValueError,
-    ) as error:
+    except Exception as error:  # Each wrong type or value fails in a way of its own.
         cause = f"it has no {error}" if isinstance(error, KeyError) else error
         raise ArgumentError(f"bad __cuda_array_interface__: {cause}") from None
 

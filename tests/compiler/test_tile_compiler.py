@@ -143,9 +143,7 @@ def test_a_constant_need_not_be_an_integer(value):
     def kernel(value: ct.Constant):
         pass
 
-    assert TileSource.is_constant_value(value)
     assert specialise(kernel, value).parameters == ()
-    assert not TileSource.is_constant_value({1: value})
     with pytest.raises(ArgumentError, match="kernel: parameter value is a constant"):
         specialise(kernel, {1: value})
 
