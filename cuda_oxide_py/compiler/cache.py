@@ -45,8 +45,13 @@ def replace(file: Path, content: bytes) -> None:
         draft.replace(file)
 
 
-def cached(name: str, build: Callable[[], bytes]) -> bytes:
-    """The payload kept under `name`, built first if need be. `name` must cover every input."""
+def cached(name: str, build: Callable[[], bytes], keep: bool = True) -> bytes:
+    """The payload kept under `name`, built first if need be. `name` must cover every input.
+
+    Without `keep`, it is built and the disk is left alone.
+    """
+    if not keep:
+        return build()
     file = directory() / name
     payload = read(file)
     if payload is None:

@@ -4,6 +4,8 @@ import re
 
 from ..errors import CompileError
 
+LARGEST_SOURCE = 64 << 20
+
 _NOT_CODE = re.compile(
     r"""
       //(?:\\\n|[^\n])*
@@ -17,8 +19,14 @@ _NOT_CODE = re.compile(
 )
 
 
+def check_size(file: object, size: int) -> None:
+    if size > LARGEST_SOURCE:
+        raise CompileError(f"{file} is over the limit of {LARGEST_SOURCE >> 20} MiB of source")
+
+
 def located(code: str, filename: str) -> str:
     """`code` with Unix line ends and no byte-order mark, reported as `filename` from line 1."""
+    check_size(filename, len(code))
     code = code.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     if bad := re.search("[\0\ud800-\udfff]", code):
         line = code.count("\n", 0, bad.start()) + 1

@@ -9,16 +9,14 @@ import contextlib
 import io
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import Any
 
 import cupy
 from cuda.bindings import driver as cu
-from cupy.cuda.compiler import CompileException
+from cupy.cuda.compiler import CompileException, compile_using_nvrtc
 
 from ...compat import cupy_private
-from ...compiler import fields, images, signature, variables
-from ...compiler.header_copies import with_clean_headers
+from ...compiler import fields, headers, images, signature, variables
 from ...compiler.names import check_settings, expression_for, non_template_kernels
 from ...compiler.parameters import Parameter
 from ...compiler.text import located
@@ -51,8 +49,6 @@ def compile_module(source: Source, kernels: tuple[str, ...] = ()) -> Module:
     `kernels` are names that will be asked for. A wrong one raises only when it is.
     """
     check_settings(source.backend, source.name_expressions)
-    code, options = with_clean_headers(source.code, source.options)
-    source = replace(source, code=code, options=options)
     known = non_template_kernels(located(source.code, source.filename))
     asked = {expression_for(name, known) or "" for name in kernels} - {""}
     asked |= set(source.name_expressions)
@@ -88,47 +84,69 @@ def _compile(source: Source, known: list[str], probed: list[str]) -> "CudaModule
         names = sorted({*source.name_expressions, *probed, *probes}) or None
     else:  # The probes are then found by their labels.
         text += definitions(source, probes)
-    if source.backend == "nvcc" and (arch := toolkit.specific_architecture(source.options)):
-        native, log = _load(specific_cubin(source, text, arch)), ""
+    arch = toolkit.specific_architecture(source.options)
+    if source.backend == "nvcc" and (arch or not headers.may_cache(text)):
+        cubin = specific_cubin(source, text, arch or cupy_private.current_architecture())
+        native, symbols, log = _load(cubin), {}, ""
     else:
-        native, log = _compile_with_cupy(source, text, names)
+        native, symbols, log = _compile_with_cupy(source, text, names)
     module = CudaModule(native, source, known, log)
-    if names:
-        module.symbols.update(native.mapping)
+    module.symbols.update(symbols)
     for lowered in module.symbols.values() if names else module.kernel_symbols():
         if (label := signature.probe_label(lowered)) is not None:
             module.signatures[probed[label]] = signature.decode(lowered)
     return module
 
 
+def _cupys_options(source: Source) -> list[str]:
+    """What CuPy adds to the user's options, for a compile that goes around its cache."""
+    standard = f"-std={toolkit.standard(source.options)}"
+    return [*toolkit.include_options(source.backend), standard, "-ftz=true"]
+
+
 def specific_cubin(source: Source, text: str, arch: str) -> bytes:
     """What CuPy would have nvcc build, but for a target such as `"90a"` alone."""
-    options = [*toolkit.without_architecture(source.options), *toolkit.include_options("nvcc")]
-    options += [f"-std={toolkit.standard(source.options)}", "-ftz=true"]
+    options = [*toolkit.without_architecture(source.options), *_cupys_options(source)]
     try:
         return nvcc.build(with_cupys_complex(source, text), options, arch, "cubin")
     except CompileError as error:
         raise _compile_failure(str(error), source) from None
 
 
-def _compile_with_cupy(source: Source, text: str, names: list[str] | None) -> tuple[Any, str]:
-    """The loaded module, and the compiler's log."""
-    raw = cupy_private.original("RawModule")(
-        code=text,
-        options=(*source.options, *toolkit.own_includes(source.backend)),
-        backend=source.backend,
-        translate_cucomplex=source.translate_cucomplex,
-        enable_cooperative_groups=source.enable_cooperative_groups,
-        name_expressions=names,
-    )
+def _compile_with_cupy(
+    source: Source, text: str, names: list[str] | None
+) -> tuple[Any, dict[str, str], str]:
+    """The loaded module, the symbol of each of `names`, and the compiler's log."""
     log = io.StringIO()
     try:
-        native = cupy_private.compile_and_load(raw, log)
+        # Only CuPy's cached compile links. The stamp keeps it from finding an old entry.
+        if headers.may_cache(text) or toolkit.is_relocatable(source.options):
+            raw = cupy_private.original("RawModule")(
+                code=text,
+                options=(*source.options, *toolkit.own_includes(source.backend)),
+                backend=source.backend,
+                translate_cucomplex=source.translate_cucomplex,
+                enable_cooperative_groups=source.enable_cooperative_groups,
+                name_expressions=names,
+            )
+            native = cupy_private.compile_and_load(raw, log)
+            symbols = native.mapping
+        else:
+            text = with_cupys_complex(source, text)
+            options = *source.options, *_cupys_options(source)
+            cubin, symbols = compile_using_nvrtc(
+                text, options, name_expressions=names, log_stream=log
+            )
+            native = _load(cubin)
     except CompileException as error:
         raise _compile_failure(error.get_message(), source) from None
+    except UnicodeDecodeError as error:  # CuPy decodes the log, which quotes lines of headers.
+        quoted = error.object.decode(errors="backslashreplace")
+        cause = "NVRTC has a message about a header that is not UTF-8; save the header as UTF-8"
+        raise _compile_failure(f"{cause}\n{quoted}", source) from None
     except CUDADriverError as error:
         raise _load_failure(error) from None
-    return native, _tidy(log.getvalue(), source)
+    return native, symbols or {}, _tidy(log.getvalue(), source)
 
 
 class CudaModule:
@@ -224,6 +242,8 @@ class CudaModule:
 
 
 def _compile_failure(output: str, source: Source) -> CompileError:
+    if source.backend == "nvrtc":  # A mark is at fault only where NVRTC itself has met it.
+        headers.check_saved(re.findall(r"^(.+)\(1\): .*unrecognized token", output, re.MULTILINE))
     return CompileError(f"{source.filename} did not compile:\n{_tidy(output, source)}")
 
 

@@ -16,6 +16,7 @@ import cupy
 from cupy.cuda.compiler import CompileException, compile_using_nvcc
 
 from ...compiler.cache import cached
+from ...compiler.headers import may_cache
 from ...errors import CompileError
 from . import toolkit
 
@@ -40,4 +41,4 @@ def build(text: str, options: Sequence[str], arch: str, product: Literal["ptx", 
             raise CompileError(error.get_message()) from None
 
     key = json.dumps([text, options, arch, product, _version(), toolkit.versions()])
-    return cached(f"nvcc-{hashlib.sha256(key.encode()).hexdigest()}", run)
+    return cached(f"nvcc-{hashlib.sha256(key.encode()).hexdigest()}", run, may_cache(text))

@@ -24,9 +24,9 @@ _FAILURES = CompileError, OSError, ValueError  # None of them is a reason to ref
 
 
 def full_text(source: Source, prelude: str) -> str:
-    """What the compiler gets. The digest shows a changed header to caches that key on text."""
+    """What the compiler gets."""
     code = located(source.code, source.filename)
-    return f"// headers {headers.digest(code, source.options)}\n{prelude}{code}"
+    return headers.stamp(code, source.options) + prelude + code
 
 
 def with_cupys_complex(source: Source, text: str) -> str:
@@ -89,6 +89,7 @@ def _compile(
     payload = cached(
         f"probe-{hashlib.sha256(key.encode()).hexdigest()}",
         lambda: json.dumps(_run_nvrtc(text, options, [*names, *probes])).encode(),
+        headers.may_cache(text),
     )
     symbols, ptx = json.loads(payload)
     return symbols[: len(names)], ptx

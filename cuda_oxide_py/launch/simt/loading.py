@@ -15,7 +15,7 @@ from typing import Any
 
 from ...backends import active
 from ...compiler import headers
-from ...compiler.text import located
+from ...compiler.text import LARGEST_SOURCE, check_size, located
 from ...compiler.variables import DeclaredConstants
 from ...driver.code import Source
 from ...driver.interface import Allocation
@@ -33,6 +33,13 @@ from .compile_errors import also_cupys
 _SOURCE_SUFFIXES = (".cu", ".cuh", ".cpp", ".cc", ".h", ".hpp")
 
 
+def _readable(source: Source) -> Source:
+    if source.backend != "nvrtc":
+        return source
+    first = headers.unmarked_folders(source.code, source.options)
+    return replace(source, options=(*first, *source.options))
+
+
 class LoadedModule:
     """A module on one device, and what has been asked of it."""
 
@@ -40,7 +47,7 @@ class LoadedModule:
         self._code, self._context = code, context
         with sweeper.compiling(), ContextGuard(context):
             if isinstance(code, Source):
-                self.module = active().compile_module(code, kernels)
+                self.module = active().compile_module(_readable(code), kernels)
             else:
                 self.module = active().load_module(code)
         self._lock = Lock()  # The backend's modules are not safe on several threads at once.
@@ -90,7 +97,7 @@ class LoadedModule:
         return Mode.READ if symbol in self._constants else Mode.WRITE
 
 
-_loaded: Once[tuple[Source | bytes, str, int], LoadedModule] = Once()
+_loaded: Once[tuple[Source | bytes, object, int], LoadedModule] = Once()
 
 
 def _strings(what: str, given: Iterable[str] | None) -> tuple[str, ...]:
@@ -104,9 +111,11 @@ def read_code(file: Any, settings: Source) -> Source | bytes:
     try:
         if not file.name.lower().endswith(_SOURCE_SUFFIXES):
             return bytes(file.read_bytes())
-        text = file.read_text(encoding="utf-8-sig", errors="replace")
+        with file.open("r", encoding="utf-8-sig", errors="replace") as opened:
+            text = opened.read(LARGEST_SOURCE + 1)
     except OSError as error:
         raise CompileError(f"cannot read {file}: {error.strerror or error}") from error
+    check_size(file, len(text))
     beside = (f"-I{file.absolute().parent}",) if isinstance(file, Path) else ()
     return replace(settings, code=text, filename=str(file), options=settings.options + beside)
 
@@ -157,9 +166,9 @@ class ModuleCode:
         """The module on a context's device. It stays the same when a header is edited later."""
         code, ordinal = self.code, context._ordinal
         if ordinal not in self._by_device:
-            included = ""
-            if isinstance(code, Source):
-                included = headers.digest(located(code.code, code.filename), code.options)
+            included: object = None
+            if isinstance(code, Source):  # With no digest, it shares its module with no other.
+                included = headers.digest(located(code.code, code.filename), code.options) or self
             load = partial(LoadedModule, code, context._primary, kernels)
             try:
                 loaded = _loaded.get((code, included, ordinal), load)

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from ...compiler import headers
 from ...compiler.cache import cached
 from ...compiler.names import non_template_kernels
 from ...driver.code import Source
@@ -56,6 +57,7 @@ def build(source: Source, expressions: Sequence[str]) -> Library:
     payload = cached(
         f"simt-{hashlib.sha256(key).hexdigest()}",
         lambda: _compile(source, standard, text, list(expressions)),
+        keep=headers.digest(source.code, source.options) is not None,
     )
     description, _, image = payload.partition(b"\0")
     contents, entries, log = json.loads(description)

@@ -3,7 +3,7 @@
 import hashlib
 from dataclasses import replace
 
-from ...compiler import fields, signature
+from ...compiler import fields, headers, signature
 from ...compiler.cache import cached
 from ...compiler.text import located
 from ...driver.code import Source
@@ -31,4 +31,5 @@ def lower_fields(source: Source, probes: list[str]) -> str:
         return " ".join(names.values()).encode()
 
     key = f"{toolchain.fingerprint()} {standard} {unit}".encode(errors="surrogateescape")
-    return cached(f"fields-{hashlib.sha256(key).hexdigest()}", compile_names).decode()
+    keep = headers.digest(source.code, source.options) is not None
+    return cached(f"fields-{hashlib.sha256(key).hexdigest()}", compile_names, keep).decode()

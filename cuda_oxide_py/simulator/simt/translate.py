@@ -104,6 +104,9 @@ def preprocess(source: Source, expressions: Sequence[str]) -> tuple[str, str]:
             *("-D__CUDACC__", "-D__CUDA_ARCH__=900", "-D__CUDACC_VER_MAJOR__=12", *options, "-"),
             text="".join(parts),
         )
+    if source.backend == "nvrtc":
+        opened = re.findall(r'^# 1 "(.*)" 1', result.stdout, re.MULTILINE)
+        headers.check_saved(opened)
     if result.returncode:
         missing = r"fatal error: (.*): No such file or directory\ncompilation terminated\."
         log = re.sub(missing, r"error: the simulator has no header \1", result.stderr)
