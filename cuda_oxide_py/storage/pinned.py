@@ -15,6 +15,7 @@ from ..order.scope import check_may_wait
 from ..order.timeline import Fence
 from ..submit.events import wait_for
 from ..support.callsite import call_site
+from ..support.with_block import check_not_open
 from ..typing import DTypeLike, HostArray, ModeName, Shape, StreamLike
 from ..views import elements
 from ..views.view import View, new_view
@@ -128,6 +129,7 @@ class HostAccess:
         self._view, self._write = view, write
 
     def __enter__(self) -> HostArray:
+        check_not_open(vars(self).get("_turn"))
         self._turn = _turn(self._view, self._write)
         try:
             self._array, fences = next(self._turn)
@@ -138,6 +140,7 @@ class HostAccess:
         return self._array
 
     async def __aenter__(self) -> HostArray:
+        check_not_open(vars(self).get("_turn"))
         self._turn = _turn(self._view, self._write)
         try:
             self._array, fences = next(self._turn)

@@ -9,15 +9,21 @@ cimport cython
 
 import functools
 
+_ENTERED = "this context manager has been entered already; make a new one for each `with`"
+
 
 @cython.final
 cdef class Manager:
     cdef object steps
+    cdef bint entered
 
     def __cinit__(self, steps):
         self.steps = steps
 
     def __enter__(self):
+        if self.entered:
+            raise RuntimeError(_ENTERED)
+        self.entered = True
         return next(self.steps)
 
     def __exit__(self, kind, error, traceback):
@@ -32,6 +38,12 @@ cdef class Manager:
                 raise
         error.__traceback__ = traceback
         return False
+
+
+def check_not_open(steps):
+    """For a manager that makes a generator at each entry. `steps` is the last one, or None."""
+    if steps is not None and steps.gi_suspended:
+        raise RuntimeError(_ENTERED)
 
 
 def with_block(generator_function):
