@@ -88,9 +88,7 @@ def non_template_kernels(text: str) -> list[str]:
 
 
 def check_settings(backend: str, name_expressions: Sequence[str]) -> None:
-    """Raise `CompileError` unless this backend exists and can look up these expressions."""
-    if backend not in ("nvrtc", "nvcc"):
-        raise CompileError(f"the backend is 'nvrtc' or 'nvcc', not {backend!r}")
+    """Raise `CompileError` unless this backend can look up these expressions."""
     if name_expressions and backend != "nvrtc":
         raise CompileError("name expressions need backend='nvrtc'")
     for name in name_expressions:

@@ -86,12 +86,9 @@ def _named_types() -> dict[str, Parameter]:
         kind = Kind.INT if name in integers else Kind.UINT if name in lanes else Kind.FLOAT
         for count in (1, 2, 3, 4):
             align = size if count == 3 else min(count * size, 16)
-            layout = StructLayout(
-                tuple(Field(lane * size, _value(kind, size)) for lane in range(count))
-            )
-            types[f"{name}{count}"] = replace(
-                _value(Kind.STRUCT, count * size, align), layout=layout
-            )
+            fields = tuple(Field(lane * size, _value(kind, size)) for lane in range(count))
+            whole = _value(Kind.STRUCT, count * size, align)
+            types[f"{name}{count}"] = replace(whole, layout=StructLayout(fields))
     return types
 
 

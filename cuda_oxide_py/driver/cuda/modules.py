@@ -85,6 +85,7 @@ def _compile(source: Source, known: list[str], probed: list[str]) -> "CudaModule
     else:  # The probes are then found by their labels.
         text += definitions(source, probes)
     arch = toolkit.specific_architecture(source.options)
+    symbols: dict[str, str]
     if source.backend == "nvcc" and (arch or not headers.may_cache(text)):
         cubin = specific_cubin(source, text, arch or cupy_private.current_architecture())
         native, symbols, log = _load(cubin), {}, ""
