@@ -16,6 +16,7 @@ import numpy as _np
 import numpy.typing as _npt
 
 from .errors import ArgumentError as _ArgumentError
+from .support import nesting as _nesting
 
 __all__ = [
     "bf16",
@@ -81,10 +82,15 @@ _ELEMENTS = frozenset(
 
 
 def _parse(dtype: _Any) -> _np.dtype[_Any] | None:
+    """None if it is no dtype. Raises `ArgumentError` for one that is past the limits."""
+    _nesting.check_dtype(dtype)
     try:
-        return None if dtype is None else _np.dtype(dtype)
+        parsed = None if dtype is None else _np.dtype(dtype)
     except (TypeError, ValueError):
         return None
+    if parsed is not dtype:
+        _nesting.check_dtype(parsed)
+    return parsed
 
 
 def _leaves(dtype: _np.dtype[_Any]) -> list[_np.dtype[_Any]]:
@@ -117,7 +123,8 @@ def is_any_bit_pattern(dtype: _Any) -> bool:
 
 def name(dtype: _npt.DTypeLike) -> str:
     """The short name of `dtype`, as this module and the error messages spell it."""
-    parsed = _np.dtype(dtype)
+    _nesting.check_dtype(dtype)
+    _nesting.check_dtype(parsed := _np.dtype(dtype))
     return _WRAPPERS.get(parsed) or str(parsed)
 
 
@@ -130,7 +137,7 @@ def _e5m3_values() -> _npt.NDArray[_np.float32]:
 
 def _round_to_e5m3(values: _npt.NDArray[_np.float64]) -> _npt.NDArray[_Any]:
     # 122880 is what the NaN's code would hold, so overflow rounds to NaN as it does in f8e4m3fn.
-    steps = _np.append(_e5m3_values()[:255], 122880.0)
+    steps = _np.concatenate([_e5m3_values()[:255], [122880.0]])
     middles = (steps[:-1] + steps[1:]) / 2
     below, above = (_np.searchsorted(middles, values, side) for side in ("left", "right"))
     return _np.where(values >= 0, _np.where(below % 2, above, below), 255).astype(uint8)
@@ -155,6 +162,8 @@ def from_floats(values: _npt.ArrayLike, dtype: _npt.DTypeLike) -> _npt.NDArray[_
 
     `f4e2m1fnx2` packs pairs along the last axis, whose length must be even.
     """
+    _nesting.check_dtype(dtype)
+    _nesting.check_host_values(values)
     floats, target = _np.asarray(values), _np.dtype(dtype)
     if floats.dtype in _WRAPPERS:
         floats = to_floats(floats)
@@ -184,6 +193,7 @@ def to_floats(array: _npt.ArrayLike) -> _npt.NDArray[_Any]:
 
     `f4e2m1fnx2` doubles the last axis.
     """
+    _nesting.check_host_values(array)
     bits = _np.asarray(array)
     if bits.dtype == tf32:
         return _np.asarray(bits.view(uint32) & _np.uint32(0xFFFFE000)).view(float32)

@@ -76,7 +76,8 @@ def _included(code: str, options: Sequence[str]) -> dict[Path, bytes] | None:
             )
         if _COMPUTED.search(text):
             return None
-        for name, folder in itertools.product(_LITERAL.findall(text), (includer.parent, *searched)):
+        names = dict.fromkeys(_LITERAL.findall(text))
+        for name, folder in itertools.product(names, (includer.parent, *searched)):
             with contextlib.suppress(OSError, ValueError):  # The compiler will say, if it matters.
                 if (path := folder / name) in found or not path.is_file():
                     continue

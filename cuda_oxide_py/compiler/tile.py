@@ -10,6 +10,7 @@ import contextlib
 import dataclasses
 import hashlib
 import io
+import itertools
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -26,10 +27,11 @@ from cuda.tile import compilation
 from .. import dtypes
 from ..compat.cutile_private import INTERNALS, Internals
 from ..errors import ArgumentError, CompileError
+from ..support.nesting import DEEPEST, brief
 from . import cache
 from .parameters import Form, Kind, Parameter
 from .tile_ir import Block, Op, Value, written_pointers
-from .tile_specs import ArraySpec, ConstantSpec, Leaf, Nest, Nesting, ScalarSpec, Spec
+from .tile_specs import MOST_NESTED, ArraySpec, ConstantSpec, Leaf, Nest, Nesting, ScalarSpec, Spec
 
 private: Internals = INTERNALS.require(CompileError)
 
@@ -58,7 +60,7 @@ class TileSource:
     def __init__(self, kernel: Any, hints: dict[str, Any] | None = None) -> None:
         if not isinstance(kernel, ct.kernel):
             raise ArgumentError(
-                f"a Tile kernel is a function decorated with @ct.kernel; got {kernel!r}"
+                f"a Tile kernel is a function decorated with @ct.kernel; got {brief(kernel)}"
             )
         function = private.annotated(kernel)
         self.kernel = kernel
@@ -95,9 +97,14 @@ class TileSource:
             )
         leaves: list[Leaf] = []
         values: list[object] = []
+        visits = itertools.count(1)
 
         def visit(name: str, annotation: Any, value: Any) -> int | Nest:
             where, given = f"{self.name}: parameter {name}", type(value).__name__
+            if next(visits) > MOST_NESTED or name.count("[") + name.count(".") > DEEPEST:
+                raise ArgumentError(
+                    f"{where} is past the limit of {DEEPEST} levels, or {MOST_NESTED} values"
+                )
             if type(value) is tuple:
                 if annotation.KIND != "heterogeneous_tuple":
                     inner = [getattr(annotation, "each", annotation)] * len(value)

@@ -9,6 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+MOST_NESTED = (
+    1024  # The values in one call, with its tuples and dataclasses and all that they hold.
+)
+
 
 @dataclass(frozen=True)
 class Leaf:

@@ -6,9 +6,10 @@ from ..order.history cimport ATOMIC, WRITE
 
 from collections.abc import Sequence
 
-from ..support.callsite import warn
 from ..errors import ArgumentError, BorrowError, ClosedError, LaunchWarning
 from ..interop.imports import add_arrays
+from ..support.callsite import warn
+from ..support.nesting import brief
 
 
 @cython.final
@@ -33,7 +34,7 @@ def arg(array, mode=None, strided=False, cast=False):
     `cast` lets any element type through, except to or from writable bool.
     """
     if mode is not None and mode not in ("read", "write", "atomic"):
-        raise ArgumentError(f'mode must be "read", "write", "atomic" or None; got {mode!r}')
+        raise ArgumentError(f'mode must be "read", "write", "atomic" or None; got {brief(mode)}')
     return Argument(array, mode, strided, cast)
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..driver.code import Dim3
 from ..errors import LaunchError
+from ..support.nesting import brief
 from ..typing import Dims
 
 
@@ -17,7 +18,7 @@ def _count(what: str, number: Any) -> int:
         is_whole_float = isinstance(number, float | np.floating) and number.is_integer()
         count = int(number) if is_whole_float else operator.index(number)
     except TypeError:
-        raise LaunchError(f"{what} takes integers; got {number!r}") from None
+        raise LaunchError(f"{what} takes integers; got {brief(number)}") from None
     if not 0 <= count < 1 << 62:
         problem = f"negative; got {count}" if -(1 << 62) < count < 0 else "as large as 2**62"
         raise LaunchError(f"{what} cannot be {problem}")
@@ -29,7 +30,7 @@ def _has_axes(given: object) -> bool:
 
 
 def _axes(what: str, given: Any) -> tuple[int, ...]:
-    lengths = list(given) if _has_axes(given) else [given]
+    lengths = given if _has_axes(given) else [given]
     if not 1 <= len(lengths) <= 3:
         raise LaunchError(f"a {what} has one to three axes; got {len(lengths)}")
     return tuple(_count(f"the {what}", length) for length in lengths)
@@ -97,7 +98,7 @@ class LaunchContract:
 
     def __post_init__(self) -> None:
         if self.rank not in (None, 1, 2, 3):
-            raise LaunchError(f"a contract's rank is 1, 2 or 3; got {self.rank!r}")
+            raise LaunchError(f"a contract's rank is 1, 2 or 3; got {brief(self.rank)}")
         for field in "block", "cluster":
             if (given := getattr(self, field)) is not None and 0 in dimensions(field, given):
                 raise LaunchError(f"a contract's {field} cannot hold a zero; got {given}")
@@ -106,11 +107,15 @@ class LaunchContract:
         if (least := self.min_capability) is not None and not (
             isinstance(least, tuple) and [type(number) for number in least] == [int, int]
         ):
-            raise LaunchError(f"min_capability is (major, minor), such as (9, 0); got {least!r}")
+            raise LaunchError(
+                f"min_capability is (major, minor), such as (9, 0); got {brief(least)}"
+            )
         if (bounds := self.shared_range) is not None and bounds[0] > bounds[1]:
             raise LaunchError(f"a contract's shared_mem range is reversed: {self.shared_mem}")
         if self.requires is not None and not callable(self.requires):
-            raise LaunchError(f"requires is a function of the arguments; got {self.requires!r}")
+            raise LaunchError(
+                f"requires is a function of the arguments; got {brief(self.requires)}"
+            )
 
     @property
     def shared_range(self) -> tuple[int, int] | None:
@@ -119,5 +124,7 @@ class LaunchContract:
             return None
         bounds = self.shared_mem if isinstance(self.shared_mem, Sequence) else [self.shared_mem] * 2
         if len(bounds) != 2:
-            raise LaunchError(f"shared_mem is a size or (least, most); got {self.shared_mem}")
+            raise LaunchError(
+                f"shared_mem is a size or (least, most); got {brief(self.shared_mem)}"
+            )
         return shared_bytes(bounds[0]), shared_bytes(bounds[1])

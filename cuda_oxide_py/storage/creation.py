@@ -8,6 +8,7 @@ from .. import dtypes
 from ..errors import ArgumentError
 from ..interop import imports
 from ..memory.block import Origin
+from ..support.nesting import NESTED_TYPES
 from ..typing import DTypeLike, LikeOrder, Order, Shape, StreamLike
 from ..views import elements
 from ..views.view import View, layout_only, new_view
@@ -32,7 +33,7 @@ def empty(
     if order != "C" and is_fortran(order):
         return empty(backwards(shape), dtype, stream=stream).T
     try:
-        element = _UNCHECKED[dtype]
+        element = _UNCHECKED[None if type(dtype) in NESTED_TYPES else dtype]
     except (KeyError, TypeError):
         element = elements.tensor_element(dtype)
         if element == dtypes.bool_ or isinstance(dtype, list | dict):

@@ -1,6 +1,7 @@
 """C and Fortran order. A tensor in Fortran order is the transpose of one in C order."""
 
 from ..errors import ArgumentError
+from ..support.nesting import brief
 from ..typing import LikeOrder, Order, Shape
 from ..views import elements
 from ..views.view import View, layout_only
@@ -8,7 +9,7 @@ from ..views.view import View, layout_only
 
 def is_fortran(order: object) -> bool:
     if order not in ("C", "F"):
-        raise ArgumentError(f'order must be "C" or "F"; got {order!r}')
+        raise ArgumentError(f'order must be "C" or "F"; got {brief(order)}')
     return order == "F"
 
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from .. import dtypes
 from ..errors import ArgumentError, CastError
+from ..support.nesting import brief
 from ..typing import DTypeLike, LikeOrder, Order, Shape, StreamLike
 from ..views import elements
 from ..views.view import View, new_view
@@ -100,7 +101,7 @@ class Tensor(DeviceArray):
 
 def buffer_shape(n: Any) -> tuple[int]:
     if not hasattr(n, "__index__"):
-        raise ArgumentError(f"a buffer's length is one integer; got {n!r}")
+        raise ArgumentError(f"a buffer's length is one integer; got {brief(n)}")
     return (operator.index(n),)
 
 
@@ -129,7 +130,7 @@ class DeviceBuffer(DeviceArray):
 
     def __getitem__(self, key: slice) -> "DeviceBuffer":
         if not isinstance(key, slice):
-            raise ArgumentError(f"a buffer takes a slice, such as [i:i + 1]; got {key!r}")
+            raise ArgumentError(f"a buffer takes a slice, such as [i:i + 1]; got {brief(key)}")
         return self._derive(DeviceBuffer)._index(key)
 
     def copy(self, *, stream: StreamLike = None) -> "DeviceBuffer":

@@ -22,6 +22,7 @@ from ..order.history import Mode
 from ..submit.placement import running_torch
 from ..submit.stream import Stream, own_stream
 from ..submit.submission import COPY, IMPORT, STAGED_COPY, Submission
+from ..support.nesting import check_host_values
 from ..typing import HostArray, StreamLike
 from ..views import elements
 from ..views.staging import move_if_contiguous
@@ -136,6 +137,7 @@ def to_numpy(source: Any, dtype: np.dtype[Any] | None = None) -> HostArray:
         flat = source.detach().resolve_conj().resolve_neg().contiguous().reshape(-1)
         data: HostArray = flat.view(libraries.torch().uint8).numpy()
         return data.view(element).reshape(tuple(source.shape))
+    check_host_values(source, dtype)
     try:
         if hasattr(source, "__array__") or dtype is None:
             array = np.asarray(source)

@@ -1,5 +1,6 @@
 """Element types as callers spell them, and host values as the bytes of one element."""
 
+import itertools
 import numbers
 import operator
 import struct
@@ -12,6 +13,7 @@ import numpy.typing as npt
 
 from .. import dtypes
 from ..errors import ArgumentError, CastError
+from ..support.nesting import MOST_AXES, brief
 from ..typing import DTypeLike
 
 _TORCH_NAMES = {"float4_e2m1fn_x2": dtypes.f4e2m1fnx2}
@@ -21,12 +23,9 @@ def parse(dtype: DTypeLike, error: type[Exception] = ArgumentError) -> np.dtype[
     if type(dtype).__module__ == "torch":
         name = str(dtype).removeprefix("torch.")
         dtype = _TORCH_NAMES.get(name, name)
-    try:
-        if dtype is not None:
-            return np.dtype(dtype)
-    except (TypeError, ValueError):
-        pass
-    raise error(f"{dtype!r} is not an element type")
+    if (parsed := dtypes._parse(dtype)) is None:
+        raise error(f"{brief(dtype)} is not an element type")
+    return parsed
 
 
 def device_copy(dtype: DTypeLike) -> np.dtype[Any]:
@@ -62,9 +61,13 @@ def is_wrapper(dtype: np.dtype[Any]) -> bool:
 def integers(given: Any, what: str) -> tuple[int, ...]:
     """A shape, strides or axes: one integer, or several."""
     try:
-        return tuple(map(operator.index, given if np.iterable(given) else [given]))
+        several = itertools.islice(given, MOST_AXES + 1) if np.iterable(given) else [given]
+        found = tuple(map(operator.index, several))
     except TypeError:
-        raise ArgumentError(f"{what} must hold integers; got {given!r}") from None
+        raise ArgumentError(f"{what} must hold integers; got {brief(given)}") from None
+    if len(found) > MOST_AXES:
+        raise ArgumentError(f"{what} has at most {MOST_AXES} axes; got {brief(given)}")
+    return found
 
 
 def _bool_bytes(array: npt.NDArray[Any]) -> list[npt.NDArray[np.uint8]]:
@@ -146,7 +149,7 @@ def _compound_bytes(value: Any, dtype: np.dtype[Any]) -> bytes:
     else:
         parts = [(dtypes.uint8, index) for index in range(dtype.itemsize)]
     several = isinstance(value, Sequence | np.void) or getattr(value, "ndim", 0) > 0
-    values = list(value) if several else [value] * len(parts)
+    values = value if several else [value] * len(parts)
     if len(values) != len(parts):
         raise ArgumentError(f"got {len(values)} values, but {dtype} has {len(parts)} parts")
     data = bytearray(dtype.itemsize)

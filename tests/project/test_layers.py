@@ -11,7 +11,7 @@ import cuda_oxide_py as ox
 ROOT = Path(ox.__file__).parent
 # Each folder or module at the top may import only those that come before it.
 _LAYERS = (
-    "_version errors typing dtypes support compat compiler driver simulator backends order memory "
+    "_version errors typing support dtypes compat compiler driver simulator backends order memory "
     "submit views interop storage ops launch graphs profiling testing _api tools "
     "reclaim scheduling unsafe vmm __init__ __main__"
 )

@@ -14,6 +14,7 @@ from ...errors import ArgumentError, LaunchError
 from ...interop.libraries import check_from_cupy
 from ...order.context import Context, ContextGuard, current_context
 from ...storage import pickling
+from ...support.nesting import brief
 from ...typing import Arrays, Dims
 from ..checks import about_kernel
 from ..config import LaunchConfig, LaunchContract, dimensions
@@ -94,7 +95,7 @@ class RawKernel(SimtLauncher, HasCode):
 
     def _bind(self, module: ModuleCode, name: str, signature: str | None) -> None:
         if not isinstance(name, str) or not name:
-            raise ArgumentError(f"a kernel's name is a string that is not empty; got {name!r}")
+            raise ArgumentError(f"a kernel's name is a string that is not empty; got {brief(name)}")
         hide_from_dynamo()
         self._module, self._signature = module, signature
         self._declared = None if signature is None else parse_signature(signature)

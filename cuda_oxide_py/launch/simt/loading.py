@@ -25,19 +25,13 @@ from ...order.history import Mode
 from ...order.sweeper import sweeper
 from ...storage import pickling
 from ...support.locks import Lock, Once
+from ...support.nesting import brief
 from ...views.view import View
 from ..loaded import LoadedKernel
 from ..variables import Variables
 from .compile_errors import also_cupys
 
 _SOURCE_SUFFIXES = (".cu", ".cuh", ".cpp", ".cc", ".h", ".hpp")
-
-
-def _readable(source: Source) -> Source:
-    if source.backend != "nvrtc":
-        return source
-    first = headers.unmarked_folders(source.code, source.options)
-    return replace(source, options=(*first, *source.options))
 
 
 class LoadedModule:
@@ -47,7 +41,10 @@ class LoadedModule:
         self._code, self._context = code, context
         with sweeper.compiling(), ContextGuard(context):
             if isinstance(code, Source):
-                self.module = active().compile_module(_readable(code), kernels)
+                if code.backend == "nvrtc":
+                    first = headers.unmarked_folders(code.code, code.options)
+                    code = replace(code, options=(*first, *code.options))
+                self.module = active().compile_module(code, kernels)
             else:
                 self.module = active().load_module(code)
         self._lock = Lock()  # The backend's modules are not safe on several threads at once.
@@ -103,7 +100,7 @@ _loaded: Once[tuple[Source | bytes, object, int], LoadedModule] = Once()
 def _strings(what: str, given: Iterable[str] | None) -> tuple[str, ...]:
     items = () if given is None else given if isinstance(given, str) else tuple(given)
     if isinstance(items, str) or not all(isinstance(item, str) for item in items):
-        raise ArgumentError(f"{what} must be a tuple of strings; got {given!r}")
+        raise ArgumentError(f"{what} must be a tuple of strings; got {brief(given)}")
     return items
 
 
@@ -147,7 +144,7 @@ class ModuleCode:
         if (code is None) == (path is None) or not isinstance(code, str | None):
             raise ArgumentError("give either code, as a string, or path; from_bytes takes an image")
         if backend not in ("nvrtc", "nvcc"):
-            raise ArgumentError(f'backend must be "nvrtc" or "nvcc"; got {backend!r}')
+            raise ArgumentError(f'backend must be "nvrtc" or "nvcc"; got {brief(backend)}')
         settings = Source(
             code or "",
             _strings("options", options),

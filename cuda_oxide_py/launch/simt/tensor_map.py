@@ -13,6 +13,7 @@ from ...driver.interface import TiledMap
 from ...errors import ArgumentError, DeviceError
 from ...interop.imports import import_array, not_on_device
 from ...order.context import ContextGuard
+from ...support.nesting import brief
 from ...typing import ArrayLike, Shape
 from ...views import elements
 from ...views.view import View
@@ -121,5 +122,5 @@ def _checked_box(view: View, box: tuple[int, ...], swizzle: object) -> tuple[int
 
 def _position(name: str, value: int, allowed: tuple[int, ...]) -> int:
     if value not in allowed:
-        raise ArgumentError(f"{name} must be one of {allowed}; got {value!r}")
+        raise ArgumentError(f"{name} must be one of {allowed}; got {brief(value)}")
     return allowed.index(value)

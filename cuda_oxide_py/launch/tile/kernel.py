@@ -61,11 +61,9 @@ def _load(program: "TileProgram", shipped: Traversable | None, context: Context)
 
 
 def _example_views(example: Any, bases: list[Any]) -> Any:
-    """NumPy arrays as views that are laid out alike, in allocations aligned as ours are."""
-    if type(example) in (tuple, list):
-        return type(example)(_example_views(each, bases) for each in example)
-    if type(example) is Argument:
-        return arg(_example_views(example.array, bases), example.mode)
+    """The nest with views for its NumPy arrays. It opens only what a launch would open."""
+    if type(example) is tuple:
+        return tuple(_example_views(each, bases) for each in example)
     if dataclasses.is_dataclass(type(example)):
         copied = copy.copy(example)  # not `replace`, whose __post_init__ may expect real arrays
         for field in dataclasses.fields(example):
@@ -73,6 +71,15 @@ def _example_views(example: Any, bases: list[Any]) -> Any:
                 copied, field.name, _example_views(getattr(example, field.name), bases)
             )
         return copied
+    return _example_view(example, bases)
+
+
+def _example_view(example: Any, bases: list[Any], listed: bool = False) -> Any:
+    """A NumPy array as a view that is laid out alike, in an allocation aligned as ours are."""
+    if type(example) is Argument:
+        return arg(_example_view(example.array, bases, listed), example.mode)
+    if type(example) is list and not listed:
+        return [_example_view(each, bases, True) for each in example]
     if not isinstance(example, np.ndarray) or not example.ndim:
         return example
     base = example.base if isinstance(example.base, np.ndarray) else example
@@ -156,9 +163,9 @@ class TileKernel(TileLauncher):
         """
         if (arch is None) != (into is None):
             raise ArgumentError("compiling ahead needs both arch and into")
-        program, code = self._variant_for(
-            _example_views(argument_tuple(example_args, self._name), [])
-        )
+        examples = argument_tuple(example_args, self._name)
+        self._source.flatten(examples)  # It refuses a nest that is too large to walk.
+        program, code = self._variant_for(_example_views(examples, []))
         if arch is not None and into is not None:
             return program.ship(arch, Path(into))
         code.on(current_context())

@@ -41,6 +41,7 @@ from ..lists import ArrayList, add_table
 cdef enum:
     MAX_LEAVES = 256
     MAX_OUTLINE_DEPTH = 8
+    MAX_OUTLINED = 2 * MAX_LEAVES
     WORDS_PER_LEAF = 3 + 2 * MAX_NDIM  # The most that one adds to the parameters, or to the key.
     STACK_WORDS = 2048
     FROM_KERNEL = -1
@@ -198,7 +199,8 @@ cdef Variant fit_flattened(
 ):
     cdef Variant variant
     cdef list items = []
-    shape = outline(args, items, MAX_OUTLINE_DEPTH)
+    cdef Py_ssize_t room = MAX_OUTLINED
+    shape = outline(args, items, MAX_OUTLINE_DEPTH, &room)
     plan = self.plans.get(shape)
     if plan is not None:
         submission.restart()
@@ -217,10 +219,15 @@ cdef Variant fit_flattened(
     raise ArgumentError(f"{self._name}: its arguments keep changing their types or shapes")
 
 
-cdef tuple outline(tuple nest, list items, int depth):
-    """The nest with None for each of its items, which go into `items`."""
+cdef tuple outline(tuple nest, list items, int depth, Py_ssize_t* room):
+    """The nest with None for each of its items, which go into `items`.
+
+    Past `depth` or `room`, a tuple counts as an item, and so is left to the full rules.
+    """
+    room[0] -= len(nest)
     return tuple([
-        outline(item, items, depth - 1) if depth and type(item) is tuple else items.append(item)
+        outline(item, items, depth - 1, room) if depth and room[0] > 0 and type(item) is tuple
+        else items.append(item)
         for item in nest
     ])
 
@@ -486,7 +493,7 @@ cdef Variant specialise(TileLauncher self, Plan plan, tuple values, Cursor* curs
     cdef uint64_t scratch
     cdef Variant variant = Variant.__new__(Variant)
     cdef Py_ssize_t index
-    cdef dict arrays = {cursor.found[i].leaf: spec_of(plan, cursor, i) for i in range(cursor.arrays)}
+    arrays = {cursor.found[i].leaf: spec_of(plan, cursor, i) for i in range(cursor.arrays)}
     specs = []
     for index, leaf in enumerate(plan.leaves):
         value = values[index]
