@@ -57,6 +57,9 @@ cdef struct Table:
     Status (*exchange_capture_mode)(int*) noexcept nogil
     Status (*copy)(uint64_t, uint64_t, size_t, Handle) noexcept nogil
     Fill fill[3]  # For values of 1, 2 and 4 bytes.
+    # The simulator leaves these two out, since it has a recorder of its own.
+    Status (*capture_info)(Handle, int*, void*, void*, Handle**, void**, size_t*) noexcept nogil
+    Status (*set_frontier)(Handle, Handle*, void*, size_t, unsigned) noexcept nogil
 
 
 @cython.final

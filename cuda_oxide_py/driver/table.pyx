@@ -42,6 +42,8 @@ ENTRIES = (
     "cuMemsetD8Async",
     "cuMemsetD16Async",
     "cuMemsetD32Async",
+    "cuStreamGetCaptureInfo_v3",
+    "cuStreamUpdateCaptureDependencies_v2",
 )
 
 # The errors after which a context can never be used again.

@@ -26,7 +26,7 @@ cdef class KernelGraph:
     cdef Handle* nodes
     cdef Py_ssize_t count  # How many nodes it has.
     cdef object owner  # What destroys them.
-    cdef uint64_t key, stream  # What a launch's is cached under, and the serial of its one stream.
+    cdef object timeline  # That of the one stream which launches it, or None until it has one.
 
     cdef int adopt(self, size_t executable, list nodes, object owner) except -1
 
@@ -47,7 +47,6 @@ cdef class KernelLaunch(Work):
     # Its route.
     cdef bint fits_a_node  # Whether a graph's node can carry all that it asks for.
     cdef KernelGraph graph  # The graph to rewrite and launch, or None for a plain launch.
-    cdef KernelGraph last_graph  # Remembered from this object's last use, to spare a lookup.
     cdef Stopwatch stopwatch  # None, or where to note the seconds that the driver takes.
 
     cdef object as_node(self, list needs)
@@ -57,7 +56,7 @@ cdef class KernelLaunch(Work):
 @cython.final
 cdef class LaunchGroup(Work):
     cdef list launches
-    cdef KernelGraph graph  # None, or one for the first launches. The rest are enqueued in turn.
+    cdef KernelGraph graph  # None, or one with a node for each launch.
     cdef Py_ssize_t enqueued  # How many the driver has been given.
 
 

@@ -67,6 +67,7 @@ cdef class Stopwatch:
 
 
 @cython.final
+@cython.no_gc
 cdef class KernelLaunch(Work):
     """A launch that has passed its checks. It owns its parameters' bytes, so a sink can keep it."""
 

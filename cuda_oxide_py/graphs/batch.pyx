@@ -9,79 +9,46 @@ the host, another library, or a pointer that nobody has named.
 cimport cython
 from cpython.ref cimport Py_INCREF, Py_XDECREF, PyObject
 
-from ..driver.work cimport KernelLaunch
-from ..memory.block cimport Block, Origin
+from ..driver.work cimport KernelLaunch, Work
 from ..memory.accesses cimport Access, Accesses
+from ..memory.block cimport Block, Origin
 from ..memory.borrows cimport Borrow, Claim
 from ..order.region cimport covers
-from ..submit.route cimport honours_nodes
-from ..order.scope cimport current_scope, live
-from ..submit.submission cimport Submission, send_earlier
 from ..order.timeline cimport LEGACY, PER_THREAD, Timeline
-from ..order.unsent cimport send_own, unsent
-from .group cimport Group, Owner, new_group
+from ..submit.route cimport honours_nodes
+from ..submit.sink cimport current_sink, direct
+from ..submit.submission cimport Submission, live
+from ..submit.unsent cimport send_before, unsent
+from .group cimport Group, Owner
 
-from ..compat.torch_private import version_bumper
 from ..order.deferred import OnDrop
 from ..order.history import Mode
-from ..order.scope import scoped
 from ..storage.borrow import borrowed
+from ..submit.sink import sending_to
+from ..support.with_block import with_block
 
 
 @cython.final
 cdef class Batch(Owner):
-    """The sink of `ox.batch()`, and its context manager."""
+    """The sink of `ox.batch()`."""
 
     cdef Group group  # The latest, or None.
-    cdef tuple arrays
-    cdef list entered  # The context managers that it has to leave: its scope, then its borrows.
     cdef list lent  # The views that its borrows have given.
 
-    def __init__(self, tuple arrays):
-        self.arrays, self.lent = arrays, []
+    def __init__(self):
+        outer = current_sink()
+        self.groups, self.lent = outer is direct or outer.groups, []
 
-    def __enter__(self):
-        if self.entered is not None:
-            raise RuntimeError("a batch can be entered only once; call ox.batch() again")
-        send_own()
-        outer = current_scope().current_sink()
-        self.defers, self.entered = outer is live or outer.defers, []
-        try:
-            self.enter(scoped(sink=self))
-            for array in self.arrays:
-                self.lent.append(self.enter(borrowed(array, Mode.WRITE, "batch", self)))
-        except BaseException:
-            self.leave()
-            raise
-        finally:
-            self.arrays = None
-
-    def __exit__(self, *error):
-        self.defers = False
+    cdef int finish(self) except -1:
+        self.groups = False
         try:
             self.send()
         except BaseException:
             self.send()  # Its calls have returned, so an interrupt must not lose their work.
             raise
         finally:
-            self.leave()
-
-    cdef object enter(self, object manager):
-        value = manager.__enter__()
-        self.entered.append(manager)
-        return value
-
-    cdef int leave(self) except -1:
-        """Leave them all, even if one raises."""
-        first_error = self.group = None
-        self.lent.clear()
-        while self.entered:
-            try:
-                self.entered.pop().__exit__(None, None, None)
-            except BaseException as error:
-                first_error = first_error or error
-        if first_error is not None:
-            raise first_error
+            self.group = None
+            self.lent.clear()
         return 0
 
     cdef int send(self) except -1:
@@ -103,38 +70,35 @@ cdef class Batch(Owner):
                 view._borrow.handed_over = False
         return self.outer.note_export(block, keep_alive)
 
-    cpdef submit(self, submission, work):
-        if (
+    cpdef run(self, submission, Work work):
+        if not (
             type(work) is KernelLaunch
             and (<KernelLaunch>work).fits_a_node
             and (<Submission?>submission).sink is self
             and self.defer(<Submission>submission, <KernelLaunch>work)
         ):
-            return
-        if self.failure is not None:
             self.send()
-        self.outer.submit(submission, work)
+            self.outer.run(submission, work)
 
     cdef bint defer(self, Submission submission, KernelLaunch launch) except -1:
         """False if the launch has to go at once."""
         cdef Group fresh
-        if not (self.defers and may_be_deferred(submission)):
+        if not (self.groups and may_be_deferred(submission)):
             return False
         if len(unsent) > 1 or (unsent and unsent[0] is not self.group):
-            send_earlier(submission, self.group)
+            send_before(submission.accesses, submission.timeline, self.group)
         while self.group is None or not self.group.has_room_for(submission, launch):
             self.send()
             submission.timeline.make_room(True)
-            fresh = new_group(self)
+            fresh = Group(self)
             if self.group not in unsent:  # Otherwise another thread has begun the next one.
                 self.group = fresh
         # No Python runs from here until the launch has been added.
         submission.accesses.check_borrows()
-        if not (self.defers and is_ours_alone(submission.accesses)):
+        if not (self.groups and is_ours_alone(submission.accesses)):
             return False
         self.group.add(submission, launch)
-        if submission.accesses.tensors is not None:
-            version_bumper()(submission.accesses.tensors)
+        submission.accesses.tell_autograd()
         return True
 
 
@@ -144,7 +108,7 @@ cdef bint may_be_deferred(Submission submission) except -1:
         submission.accesses.opaque
         or submission.accesses.use_hooks is not None
         or submission.exit_stack is not None
-        or submission.other_streams is not None
+        or submission.met is not None
         or submission.scope.run is not None  # An op needs the fence of each step.
         or submission.scope.use_blocks
     ):
@@ -154,7 +118,7 @@ cdef bint may_be_deferred(Submission submission) except -1:
     return (
         timeline.suits_groups > 0
         and is_ours_alone(submission.accesses)
-        and not (timeline.exposed and <size_t>timeline.handle != LEGACY and timeline.is_capturing())
+        and (<size_t>timeline.handle == LEGACY or submission.find_outlet() is live)
     )
 
 
@@ -193,13 +157,27 @@ cdef int use_batchs_borrow(Access* access) except -1:
     """An array that a batch has borrowed goes by its own name, so its accesses name no borrow."""
     cdef Claim claim
     for claim in (<Block>access.block).history.claims:
-        if claim.borrow.batch is not None and covers(&claim.region, &access.region):
+        if claim.borrow.lent_to is not None and covers(&claim.region, &access.region):
             Py_INCREF(claim.borrow)
             Py_XDECREF(access.borrow)
             access.borrow = <PyObject*>claim.borrow
     return 0
 
 
+cdef int leave_all(list managers) except -1:
+    """Leave them all, even if one raises. An `ExitStack` is Python, which Ctrl-C can stop."""
+    first_error = None
+    while managers:
+        try:
+            managers.pop().__exit__(None, None, None)
+        except BaseException as error:
+            first_error = first_error or error
+    if first_error is not None:
+        raise first_error
+    return 0
+
+
+@with_block
 def batch(*arrays):
     """Send the block's launches, device copies and fills in groups, for a part of their usual cost.
 
@@ -213,4 +191,17 @@ def batch(*arrays):
 
     An error of the device in sending a group is raised in the block, by a later call or its end.
     """
-    return Batch(arrays)
+    cdef Batch sink = Batch()
+    cdef list borrows = []
+    with sending_to(sink):
+        try:
+            for array in arrays:
+                borrow = borrowed(array, Mode.WRITE, "batch", sink.block)
+                sink.lent.append(borrow.__enter__())
+                borrows.append(borrow)
+            yield
+        finally:
+            try:
+                sink.finish()
+            finally:
+                leave_all(borrows)

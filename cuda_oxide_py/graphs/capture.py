@@ -6,7 +6,6 @@ makes it a node. All of it is captured on one private stream, which is also CuPy
 
 import contextlib
 from collections.abc import Iterator
-from functools import partial
 from typing import Any
 
 from ..backends import active
@@ -20,11 +19,11 @@ from ..memory.block import Block
 from ..order.context import Context, ContextGuard
 from ..order.deferred import OnDrop
 from ..order.history import Mode
-from ..order.scope import Sink, current_scope, is_recording, scoped
-from ..order.unsent import send_own
+from ..submit.operands import Operands
 from ..submit.placement import running_torch
+from ..submit.sink import Sink, current_recorder, current_sink, sending_to
 from ..submit.stream import Stream, as_stream
-from ..submit.submission import IMPORT, REPLAY, USE_BEGIN, USE_END, Submission
+from ..submit.submission import Submission
 from ..submit.untracked import Untracked, untracked
 from ..support.locks import Lock
 from ..support.with_block import with_block
@@ -36,30 +35,21 @@ from .layout import Layout
 from .recording import Body, Recording
 from .torch_work import TorchWork
 
-
-def _enqueue(layout: Layout, submission: Submission, work: Work) -> None:
-    # A programmatic launch would overlap all that it depends on, but expects only the last call.
-    if not layout.follows_last_alone:
-        work.forbid_early_start()
-    submission.enqueue_untracked(work)
+_DEEPEST = 32  # Bodies within bodies.
 
 
 class Capture(Sink):
     """The sink of `ox.capture()`."""
 
     def __init__(self) -> None:
-        self._stream, self._lock = Stream(), Lock()
-        self._context = self._stream.context
+        self.stream, self._lock = Stream(), Lock()
+        self._context = self.stream.context
         self.graph = graph = Graph(self._context)
-        self._torch = TorchWork(self._stream)
+        self._torch = TorchWork(self.stream)
         with ContextGuard(self._context):
-            self._recorder = active().begin_capture(self._stream.ptr)
+            self._recorder = active().begin_capture(self.stream.ptr)
         # The whole graph, and then each body that is open or has failed.
-        self._open = [Recording(self._recorder, self._stream, graph._accesses, graph._calls)]
-
-    @property
-    def recording_stream(self) -> Stream:
-        return self._stream
+        self._open = [Recording(self._recorder, self.stream, graph._accesses, graph._calls)]
 
     def check_may_wait(self, what: str) -> None:
         raise CaptureError(
@@ -67,36 +57,49 @@ class Capture(Sink):
             "graph is launched. Move it after the block."
         )
 
-    def submit(self, submission: Submission, work: Work) -> None:
-        purpose, accesses = submission.purpose, submission.accesses
-        if purpose is REPLAY:
+    def run(self, submission: Submission, work: Work) -> None:
+        if type(work) is GraphLaunch:
             raise CaptureError(
                 "a graph cannot be launched inside ox.capture(); repeat its calls there"
             )
-        if purpose.checked:
-            accesses.check_borrows()
+        accesses = submission.accesses
+        accesses.check_borrows()
         with self._lock:
-            recording = self._open[-1]
-            layout = recording.layout
-            layout.note_foreign_work()
-            if purpose is USE_END:
-                for each in self._open:
-                    if accesses in each.layout.use_blocks:
-                        each.layout.use_blocks.remove(accesses)
-            else:
-                recording.keep(accesses)
-                self._torch.order(accesses, purpose is USE_BEGIN)
-                recording.touch(accesses)
-            if purpose is USE_BEGIN and running_torch() is not None:
-                self.own_torch_allocations()
+            layout = self._gather(accesses, False)
             try:
-                if purpose is USE_BEGIN:
-                    layout.use_blocks.append(accesses)
-                elif purpose is not USE_END:
-                    enqueue = partial(_enqueue, layout, submission, work)
-                    layout.add(purpose.kind or "", submission.name, accesses, enqueue)
+                layout.add(
+                    submission.kind, submission.name, accesses, work, submission.enqueue_bare
+                )
             finally:
                 layout.rest()
+
+    def order(self, submission: Submission) -> None:
+        """A `use` block begins."""
+        with self._lock:
+            layout = self._gather(submission.accesses, True)
+            if running_torch() is not None:
+                self.own_torch_allocations()
+            layout.begin_use(submission.accesses)
+            layout.rest()
+
+    def close(self, submission: Submission, work: Work) -> None:
+        """A `use` block ends."""
+        with self._lock:
+            layout = self._open[-1].layout
+            layout.note_foreign_work()
+            for each in self._open:
+                if submission.accesses in each.layout.use_blocks:
+                    each.layout.use_blocks.remove(submission.accesses)
+            layout.rest()
+
+    def _gather(self, accesses: Accesses, is_use_block: bool) -> Layout:
+        """Make accesses a part of the graph, and give the layout that their node goes into."""
+        recording = self._open[-1]
+        recording.layout.note_foreign_work()
+        recording.keep(accesses)
+        self._torch.order(accesses, is_use_block)
+        recording.touch(accesses)
+        return recording.layout
 
     def note_export(self, block: Block, keep_alive: object) -> bool:
         """The library may write any of the block. That is ordered when the graph is replayed."""
@@ -125,6 +128,8 @@ class Capture(Sink):
         self._torch.begin(self.graph._accesses)
 
     def begin_body(self, kind: str, flag: Accesses, view: View) -> Body:
+        if len(self._open) > _DEEPEST:
+            raise CaptureError(f"loop_while and only_if nest at most {_DEEPEST} deep")
         with self._lock, ContextGuard(self._context):
             self._open[-1].keep(flag)
             self._torch.order(flag, False)
@@ -161,6 +166,7 @@ class Capture(Sink):
         if self.graph._replay is None:
             self.graph._let_go("incomplete, because its capture failed")
             self._recorder.abandon()
+        self.stream = None
         vars(self).clear()
 
 
@@ -177,26 +183,25 @@ def capture(
     The capture has a private stream, so `stream` only says which context it is in. Inside the
     block, another capture or any wait for the GPU raises `CaptureError`.
     """
-    if is_recording():
+    if current_recorder() is not None:
         raise CaptureError("a capture is open already, and they do not nest")
-    send_own()
     with_torch = torch and active().name == "cuda"
     if with_torch:
         start_torch()
-    stays_untracked = isinstance(current_scope().sink, Untracked)
+    stays_untracked = isinstance(current_sink(), Untracked)
     with contextlib.nullcontext() if stream is None else as_stream(stream).context:
         sink, backend = Capture(), active()
         try:
             with (
-                scoped(sink=sink),
+                sending_to(sink),
                 untracked() if stays_untracked else contextlib.nullcontext(),
-                backend.make_current(sink.recording_stream, sink._context._ordinal),
+                backend.make_current(sink.stream, sink._context._ordinal),
                 backend.using_allocator(sink.allocate),
-                current_in_torch(sink.recording_stream) if with_torch else contextlib.nullcontext(),
+                current_in_torch(sink.stream) if with_torch else contextlib.nullcontext(),
             ):
                 if with_torch:
                     sink.own_torch_allocations()
-                with Submission(IMPORT) as named:
+                with Operands() as named:
                     add_arrays(named, read, Mode.READ)
                     add_arrays(named, write, Mode.WRITE)
                     sink.graph._accesses.merge(named.accesses)

@@ -11,21 +11,12 @@ from ..errors import ArgumentError, CaptureError
 from ..interop.imports import not_on_device
 from ..interop.library_arrays import view_of
 from ..order.history import Mode
-from ..order.scope import current_scope, is_recording
-from ..submit.submission import IMPORT, Submission
+from ..submit.operands import Operands
+from ..submit.sink import current_recorder
 from ..support.with_block import with_block
 from ..typing import ArrayLike
 from ..views.view import View
 from .capture import Capture
-
-
-def _open_capture(what: str) -> Capture:
-    if not is_recording():
-        raise CaptureError(f"ox.{what} is a part of a graph, so it must be inside ox.capture()")
-    sink = current_scope().sink
-    while not isinstance(sink, Capture):
-        sink = sink.outer
-    return sink
 
 
 def _check_flag(view: View, what: str) -> None:
@@ -39,8 +30,10 @@ def _check_flag(view: View, what: str) -> None:
 
 @with_block
 def _body(what: str, flag: ArrayLike) -> Iterator[None]:
-    capture = _open_capture(what)
-    with Submission(IMPORT, name=what) as test:
+    capture = current_recorder()
+    if not isinstance(capture, Capture):
+        raise CaptureError(f"ox.{what} is a part of a graph, so it must be inside ox.capture()")
+    with Operands(name=what) as test:
         view = view_of(flag, Mode.READ, test)
         if view is None:
             raise ArgumentError(f"the flag of ox.{what}: {not_on_device(flag)}")

@@ -7,10 +7,10 @@ from ..memory.block import Block
 from ..ops.op import DeviceOp, defer
 from ..order.context import Context
 from ..order.deferred import OnDrop
-from ..submit.submission import REPLAY, submit
+from ..submit.submission import Submission
 from ..typing import StreamLike
 from . import picture
-from .node import Call, GraphNode, nodes_of
+from .node import Captured, GraphNode, nodes_of
 
 
 class Graph:
@@ -19,7 +19,7 @@ class Graph:
     def __init__(self, context: Context) -> None:
         self._context, self._state = context, "capturing"
         self._accesses = Accesses()
-        self._calls: list[Call] = []
+        self._calls: list[Captured] = []
         self._nodes: tuple[int, list[GraphNode]] = 0, []  # Made on demand, from so many calls.
         # What a replay enqueues and touches, and what destroys the driver's graph.
         self._replay: tuple[GraphLaunch, Accesses, OnDrop] | None = None
@@ -51,7 +51,8 @@ class Graph:
             raise CaptureError(f"this graph cannot be launched: it is {self._state}")
         for block in self._resizable:
             block.check_not_resized()
-        submit(REPLAY, stream, "graph", self._context, replay[1], replay[0])
+        with Submission("replay", stream, "graph", self._context, replay[1]) as submission:
+            submission.run(replay[0])
 
     def op(self) -> DeviceOp[None]:
         """A replay as a lazy op."""

@@ -8,12 +8,13 @@ from functools import partial
 
 from ..driver.interface import Recorder
 from ..driver.walk import contiguous_copy
+from ..driver.work import Work
 from ..memory.accesses import Accesses
 from ..order.history import Mode
 from ..submit.stream import Stream
 from ..views.view import View, new_storage
 from .layout import Layout
-from .node import HIDDEN, Call
+from .node import HIDDEN, Captured
 from .temporaries import Temporaries
 
 
@@ -21,11 +22,11 @@ class Recording:
     """The caller holds the capture's lock, and has made its context current."""
 
     def __init__(
-        self, recorder: Recorder, stream: Stream, kept: Accesses, calls: list[Call]
+        self, recorder: Recorder, stream: Stream, kept: Accesses, calls: list[Captured]
     ) -> None:
         self._recorder, self._stream = recorder, stream
         self._kept = kept  # The accesses of a replay, which keep the graph's memory alive.
-        self.layout = Layout(recorder, stream.context, calls)
+        self.layout = Layout(recorder, calls)
         self.temporaries = Temporaries(stream.context, self.layout)
 
     def keep(self, accesses: Accesses) -> None:
@@ -82,7 +83,7 @@ class Body(Recording):
         """End it, and add it to the graph around it."""
         self.layout.note_foreign_work()
         if self._kind == "loop_while":
-            self.layout.add(HIDDEN, HIDDEN, self._flag, self._test)
+            self.layout.add(HIDDEN, HIDDEN, self._flag, Work(), lambda _: self._test())
             self.layout.rest()
         super().close()
         self._recorder.end_body(self.layout.unused)
@@ -90,11 +91,13 @@ class Body(Recording):
         self._around.touch(self._touched)
         calls = tuple(self.layout.calls)
         try:
-            self._around.layout.add(self._kind, self._kind, self._touched, self._enter, calls)
+            self._around.layout.add(
+                self._kind, self._kind, self._touched, Work(), self._enter, calls
+            )
         finally:
             self._around.layout.rest()
 
-    def _enter(self) -> None:
+    def _enter(self, _: Work) -> None:
         self._test()
         node = frozenset({self._node})
         self._recorder.add_edges(self._recorder.frontier(), node)

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from ..errors import ArgumentError, OxideError
 from ..order.history import Mode
-from ..order.scope import is_recording
-from ..submit.submission import IMPORT, Submission
+from ..submit.hand_over import see_current_streams
+from ..submit.operands import Operands
 from ..typing import StreamLike
 from ..views import elements
 from ..views.storage import foreign_storage
@@ -26,12 +26,10 @@ def import_array(array: object, stream: StreamLike) -> View | None:
         array = array.detach()  # type: ignore[attr-defined]
     found = library_view(array)
     if found is None:
-        with Submission(IMPORT, stream) as visit:
+        with Operands(stream) as visit:
             return import_by_protocol(array, Mode.READ, visit, lasting=True)
     block, base = found._block, found._keep_alive
-    if block.sharers is not None and not is_recording():
-        for library in block.sharers.libraries:
-            block.see(library.current(block.context))
+    see_current_streams(block)
     # If the array is an export of ours, hold what that holds. Holding the array itself would make
     # a loop of exports and imports keep every round's objects in a chain.
     owner = export_owner(base)
@@ -47,12 +45,12 @@ def not_on_device(value: object) -> OxideError:
     return ArgumentError(f"got {elements.describe(value)}, but a device array is needed{advice}")
 
 
-def add_arrays(submission: Submission, arrays: object, mode: Mode) -> None:
+def add_arrays(operands: Operands, arrays: object, mode: Mode) -> None:
     """Add what a `read=` or `write=` names: one array, or several."""
     several = not isinstance(arrays, (View, str)) and isinstance(arrays, _SEVERAL)
     for array in arrays if several else () if arrays is None else (arrays,):  # type: ignore[attr-defined]
-        view = view_of(array, mode, submission)
+        view = view_of(array, mode, operands)
         if view is None:
             keyword = "read" if mode == Mode.READ else "write"
             raise ArgumentError(f"{keyword}=: {not_on_device(array)}")
-        submission.accesses.add(view, mode)
+        operands.accesses.add(view, mode)

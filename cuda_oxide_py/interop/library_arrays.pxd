@@ -2,7 +2,7 @@ from cpython.ref cimport PyObject
 
 from ..order.history cimport Mode
 from ..order.region cimport Region
-from ..submit.submission cimport Submission
+from ..submit.operands cimport Operands
 from ..views.view cimport View
 
 # A contiguous CuPy array. Nothing in it is a reference of its own.
@@ -12,6 +12,6 @@ cdef struct Layout:
     PyObject* block
     PyObject* base  # The array that owns the allocation.
 
-cpdef View view_of(object array, Mode mode, Submission submission)
+cpdef View view_of(object array, Mode mode, Operands operands)
 cpdef View library_view(object array)
 cdef bint contiguous_layout(object array, Layout* layout) except -1

@@ -281,9 +281,9 @@ cpdef View library_view(object array):
     return None
 
 
-cpdef View view_of(object array, Mode mode, Submission submission):
+cpdef View view_of(object array, Mode mode, Operands operands):
     """Any device array as a view that lasts for one submission; None if it is not one."""
     if isinstance(array, View):
         return <View>array
     cdef View view = library_view(array)
-    return import_by_protocol(array, mode, submission) if view is None else view
+    return import_by_protocol(array, mode, operands) if view is None else view

@@ -4,21 +4,19 @@ Each protocol orders the two sides once, at the import, and says nothing of the 
 work. So wherever its stream can be learnt, that becomes a sharer of the memory.
 """
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from ..backends import active
-from ..driver.interface import LEGACY_STREAM, PER_THREAD_STREAM
+from ..driver.interface import LEGACY_STREAM
 from ..errors import ArgumentError
-from ..order.context import ContextGuard
 from ..order.deferred import OnDrop
 from ..order.history import Mode
-from ..submit.events import Timer
+from ..submit.hand_over import record_library_work
+from ..submit.operands import Operands
 from ..submit.placement import CUPY
-from ..submit.stream import Stream, from_handle, own_stream
-from ..submit.submission import LIBRARY_WORK, Submission
-from ..views.sharing import record_access
+from ..submit.stream import Stream, from_handle
 from ..views.view import View, view_span
 from . import dlpack, libraries
 from .array_interface import beyond_dlpack, read_interface
@@ -52,28 +50,8 @@ def _capsule_for(array: Any, stream: Stream) -> object:
         return array.__dlpack__(stream=stream.ptr or LEGACY_STREAM)
 
 
-def _ordered_capsule(array: Any, stream: Stream) -> tuple[object, Stream | None]:
-    """A capsule, and the stream that its producer has put its pending work before, if any."""
-    # PyTorch refuses the per-thread handle, and the legacy stream is ordered with that stream.
-    if stream._timeline.raw == PER_THREAD_STREAM:
-        stream = own_stream(stream.context, "default")
-    if not stream._timeline.is_capturing():
-        return _capsule_for(array, stream), stream
-    # A capture cannot wait for work outside it, so the producer is given another stream.
-    beside = Stream(context=stream.context)
-    capsule = _capsule_for(array, beside)
-    if not beside._timeline.is_capturing():
-        return capsule, beside
-    # The producer's own stream is capturing, and has drawn that one in. It has to be joined again.
-    joined = Timer(stream.context)
-    with ContextGuard(stream.context):
-        joined.record(beside.ptr)
-        active().wait_event(stream.ptr, joined._handle)
-    return capsule, None
-
-
-def _from_dlpack(array: Any, submission: Submission) -> View:
-    capsule, stream = _ordered_capsule(array, submission.early_stream())
+def _from_dlpack(array: Any, operands: Operands) -> View:
+    capsule, stream = operands.ask_producer(partial(_capsule_for, array))
     read, release = dlpack.consume(capsule)
     try:
         layout = read()
@@ -89,7 +67,7 @@ def _from_dlpack(array: Any, submission: Submission) -> View:
         view = view._derive()
     if stream is not None:
         # The producer has put its pending work before this stream, and before no other.
-        record_access(LIBRARY_WORK, view._block, view._keep_alive, stream)
+        record_library_work(view._block, view._keep_alive, [stream])
     return _add_producer(view, producer or _unnamed_stream(array))
 
 
@@ -106,18 +84,18 @@ def _from_memory_pointer(pointer: Any) -> View:
 
 
 def import_by_protocol(
-    array: Any, mode: Mode, submission: Submission, lasting: bool = False
+    array: Any, mode: Mode, operands: Operands, lasting: bool = False
 ) -> View | None:
     """A view of a foreign device array, for one submission unless `lasting`; else None."""
     if hasattr(array, "__cuda_oxide_use__"):
-        return from_use_protocol(array, mode, submission, lasting)
+        return from_use_protocol(array, mode, operands, lasting)
     if libraries.is_memory_pointer(array):
         return _from_memory_pointer(array)
     if hasattr(array, "__dlpack__"):
         # The capsule says where it is too, so a producer may leave the second method out.
         where = array.__dlpack_device__()[0] if hasattr(array, "__dlpack_device__") else dlpack.CUDA
         if where in (dlpack.CUDA, dlpack.CUDA_MANAGED):
-            return _from_dlpack(array, submission)
+            return _from_dlpack(array, operands)
     # A NumPy array over managed or mapped memory tells DLPack that it is the host's.
     interface = getattr(array, "__cuda_array_interface__", None)
     return None if interface is None else _from_interface(array, interface)

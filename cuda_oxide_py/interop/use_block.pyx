@@ -8,28 +8,16 @@ work that conflicts with them is refused.
 from ..memory.borrows cimport Borrow
 from ..order.context cimport Context
 from ..order.history cimport READ, WRITE
-from ..submit.placement cimport running_torch
 from ..order.scope cimport current_scope
-from ..submit.stream cimport timeline_of
 from ..submit.submission cimport Submission
 
 from ..support.callsite import call_site
 from ..backends import active
 from ..support.with_block import with_block
-from ..order.scope import is_recording, scoped
-from ..submit.submission import USE_BEGIN
+from ..order.scope import scoped
+from ..submit.placement import torch_stream_to_replace
 from .imports import add_arrays
 from .torch_streams import current_in_torch
-
-
-cdef object torch_stream_before(object chosen):
-    """PyTorch's current stream, if the block is to replace it. Otherwise None."""
-    library = running_torch()
-    if library is None:
-        return None
-    previous = library.current(timeline_of(chosen).context._primary)
-    # Moving PyTorch off a stream that it is capturing would leave its work out of that graph.
-    return None if previous is chosen or timeline_of(previous).is_capturing() else previous
 
 
 @with_block
@@ -40,22 +28,22 @@ def use(read=(), write=(), stream=None):
     has started CUDA. The host does not wait. The arrays are borrowed until the block ends, so work
     that conflicts with them raises `BorrowError`; `.ptr` and the exports are the ways to them.
     """
-    cdef Submission begin = Submission(USE_BEGIN, stream), end
+    cdef Submission begin = Submission("use", stream), end
     cdef Context context
     with begin:
         add_arrays(begin, read, READ)
         add_arrays(begin, write, WRITE)
         begin.check_contexts()
-        chosen, end, context = begin.stream, begin.use_end(), begin.timeline.context
-        previous = torch_stream_before(chosen)
-        if previous is not None and not is_recording():
+        chosen, context = begin.stream, begin.timeline.context
+        previous = torch_stream_to_replace(chosen)
+        if previous is not None:
             begin.meet(previous)  # The tensors that the block does not name keep their order.
-            end.meet(previous)
+        end = begin.closing()
         borrow = Borrow(f"the use block opened at {call_site()}")
         blocks = (*[each for each in current_scope().use_blocks if each.open], borrow)
         try:
             begin.accesses.claim(borrow)
-            begin.submit(None)
+            begin.order()
             try:
                 with (
                     active().make_current(chosen, context._ordinal),
@@ -67,6 +55,6 @@ def use(read=(), write=(), stream=None):
                         with current_in_torch(chosen):
                             yield chosen
             finally:
-                end.submit(None)
+                end.close()
         finally:
             borrow.end()

@@ -12,9 +12,8 @@ from typing import Any
 
 from ..errors import ArgumentError
 from ..order.history import Mode
-from ..order.scope import is_recording
+from ..submit.operands import Operands
 from ..submit.stream import Stream, own_stream
-from ..submit.submission import Submission
 from ..support.with_block import with_block
 from ..typing import DTypeLike
 from ..views.view import View
@@ -53,11 +52,11 @@ def _use_again(owner: object, array: Described, stream: Stream, mode: Mode) -> I
         yield
 
 
-def from_use_protocol(owner: object, mode: Mode, submission: Submission, lasting: bool) -> View:
-    if not (lasting or is_recording()):
-        span = submission.enter(_use(owner, submission.choose_stream(), mode))
+def from_use_protocol(owner: object, mode: Mode, operands: Operands, lasting: bool) -> View:
+    if not (lasting or operands.is_replayed):
+        span = operands.enter(_use(owner, operands.choose_stream(), mode))
         return wrap(_read_span(span), owner)
     # This use only learns the span. Each submission, or each replay, makes its own.
-    with _use(owner, own_stream(submission.likely_context(), "side"), Mode.READ) as span:
+    with _use(owner, own_stream(operands.likely_context(), "side"), Mode.READ) as span:
         array = _read_span(span)
     return wrap(array, owner, use_hook=partial(_use_again, owner, array))

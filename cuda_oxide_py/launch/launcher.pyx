@@ -13,16 +13,16 @@ from libc.stdint cimport int64_t
 
 from ..order.deferred cimport references
 from ..order.context cimport default_context
-from ..order.scope cimport current_scope, live
+from ..order.scope cimport current_scope
+from ..submit.sink cimport direct
 from ..submit.stream cimport from_handle
-from ..submit.submission cimport Purpose, new_submission, recycle
+from ..submit.submission cimport new_submission, recycle
 from .arguments cimport add_named, argument_tuple, named_arrays, warn_of_empty_grid
 from .scalars cimport as_count
 
 from ..errors import ArgumentError, OxideError
 from ..compat import torch_private
 from ..order import observer
-from ..submit import submission as submissions
 from .checks import about_kernel
 from .config import dimensions, shared_bytes
 from .reporting import reported
@@ -50,7 +50,6 @@ cdef enum:
     LOWEST_ADDRESS = 256
 
 cdef list observers = observer.observers
-cdef Purpose LAUNCH = submissions.LAUNCH
 cdef str STREAM = "stream", SHARED_MEM = "shared_mem", READ = "read", WRITE = "write"
 cdef str EARLY = "programmatic_dependent_launch"
 
@@ -111,7 +110,7 @@ cdef inline int launch_now(
 ) except -1:
     if type(stream) is int and self.takes_handles:
         stream = stream_with_handle(stream)
-    cdef Submission submission = new_submission(LAUNCH, stream, self._name)
+    cdef Submission submission = new_submission("launch", stream, self._name, None)
     if type(args) is not tuple:
         args = argument_tuple(args, self._name)
     try:
@@ -148,7 +147,7 @@ cdef inline int check_and_submit(
     cdef LoadedKernel kernel = code.on(submission.timeline.context)
     self.check_shape(kernel, submission.timeline.context, shape)
     if kernel.variables is not None and (
-        kernel.variables.watched or submission.sink is not live
+        kernel.variables.watched or submission.sink is not direct
         or submission.scope.policy is not None
     ):
         kernel.variables.add(submission, kernel.name)
@@ -166,7 +165,7 @@ cdef inline int check_and_submit(
         launch.graph = launch.stopwatch = None
         if observers:
             submission.accesses.hold(self)  # This is where they look for the kernel.
-        submission.submit(launch)
+        submission.run(launch)
     else:
         warn_of_empty_grid(self._name, args)
     return 0

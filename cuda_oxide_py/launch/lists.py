@@ -16,16 +16,14 @@ from ..order.context import Context
 from ..order.history import Mode
 from ..order.timeline import Fence
 from ..storage.transfer import host_array
+from ..submit.operands import IMMEDIATE, Operands
 from ..submit.stream import own_stream
-from ..submit.submission import Purpose, Submission
 from ..submit.untracked import Untracked
 from ..typing import ArrayLike
 from ..views.elements import describe
 from ..views.steps import copy_step
 from ..views.view import View, new_view, staging_for
 from .arguments import Argument
-
-_UPLOAD = Purpose("copy", bypasses_sink=True, joins_foreign_capture=False)
 
 
 class _Table(NamedTuple):
@@ -94,7 +92,7 @@ def items_of(given: object) -> tuple[Any, ...] | None:
     )
 
 
-def add_table(submission: Submission, given: object, content: bytes) -> int:
+def add_table(operands: Operands, given: object, content: bytes) -> int:
     """Have the launch read a table with this content, and give its address. An empty one is null.
 
     Add the items first, since they can decide the context.
@@ -102,18 +100,18 @@ def add_table(submission: Submission, given: object, content: bytes) -> int:
     if not content:
         return 0
     given = given.array if isinstance(given, Argument) else given
-    is_untracked = isinstance(submission.sink, Untracked)
+    is_untracked = isinstance(operands.sink, Untracked)
     if is_untracked and type(given) is not ArrayList:
         raise ArgumentError(
             "nothing would keep this list's table alive inside ox.unsafe.untracked(); pass an "
             "ox.ArrayList, and keep that until the launch is complete"
         )
     tables = given._tables if type(given) is ArrayList else {}
-    key = submission.likely_context(), content
+    key = operands.likely_context(), content
     table = tables.get(key) or tables.setdefault(key, _upload(*key))
     if is_untracked and table.uploaded is not None:
         table.uploaded.wait()
-    submission.accesses.add(table.view, Mode.READ)
+    operands.accesses.add(table.view, Mode.READ)
     return table.view._address
 
 
@@ -122,4 +120,4 @@ def _upload(context: Context, content: bytes) -> _Table:
     view = new_view(View, len(content), np.dtype(np.uint8), stream)
     staging = staging_for(view)
     host_array(staging)[:] = np.frombuffer(content, np.uint8)
-    return _Table(view, copy_step(_UPLOAD, view, staging, stream))
+    return _Table(view, copy_step(view, staging, stream, IMMEDIATE))

@@ -7,12 +7,15 @@ be seen to fit from a few limits, and the rest are mostly repeats of the one bef
 cimport cython
 from libc.string cimport memcmp
 
+from ..submit.route cimport prepare_route
+
 import functools
 import math
 from numbers import Integral
 
 from ..driver.code import Geometry
 from ..support.locks import Lock
+from ..support.nesting import brief
 from ..errors import LaunchError
 from ..order.context import ContextGuard
 from . import checks
@@ -41,6 +44,7 @@ cdef class LoadedKernel:
         self.shared_limit = max(attributes[DYNAMIC], 0)
         self.resident_blocks = functools.lru_cache(64)(functools.partial(count_resident, function))
         self.setting = Lock()
+        prepare_route(context)
 
     cdef int check_shape(self, Context context, const Shape* shape) except -1:
         if shape.shared_mem <= self.shared_limit and (
@@ -82,7 +86,7 @@ cdef class LoadedKernel:
         elif isinstance(value, Integral) and value in range(-1, 101):
             value = int(value)
         else:
-            raise LaunchError(f"{name} is a percentage, or -1 for the default; got {value!r}")
+            raise LaunchError(f"{name} is a percentage, or -1 for the default; got {brief(value)}")
         with self.setting, ContextGuard(self.context):
             self.function.set_attribute(name, value)
             self.shared_limit = value if name == DYNAMIC else self.shared_limit

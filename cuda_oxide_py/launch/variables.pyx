@@ -11,7 +11,7 @@ cimport cython
 
 from ..memory.accesses cimport Extent
 from ..submit.call_order cimport displaced_streams
-from ..order.scope cimport live
+from ..submit.sink cimport direct
 
 import numpy as np
 
@@ -50,7 +50,7 @@ cdef class Variables:
         sink = submission.sink
         while isinstance(sink, Untracked):
             sink = sink.outer
-        if sink is live and submission.scope.policy is None:
+        if sink is direct and submission.scope.policy is None:
             accessed = self.handed_out
             # This is where the reordered launches would have gone, so it keeps its order with them.
             if self.reordered and submission.stream in usual_streams(submission):
@@ -59,7 +59,7 @@ cdef class Variables:
             accessed = self._named(kernel)
             if self.unreadable:
                 accessed = accessed + self.handed_out
-            if accessed and kernel not in self.caught_up and sink.recording_stream is None:
+            if accessed and kernel not in self.caught_up and not submission.is_replayed:
                 self._catch_up(kernel, usual_streams(submission))
         for view, mode in accessed:
             submission.accesses.add(<Extent?>view, mode)

@@ -36,14 +36,18 @@ cdef class Accesses:
     cdef Access* items
     cdef Py_ssize_t count, capacity
     cdef public bint opaque  # Whether the work may also touch memory that is not listed.
+    cdef bint private  # Whether some of the memory is known only to the runtime, as staging is.
     # Each of these is None until it is needed.
     cdef readonly list holds  # Other objects that have to outlast the work, such as textures.
     cdef list use_hooks  # Pairs of a hook and the mode to tell it.
     cdef list tensors  # The PyTorch tensors that are written.
-    cdef dict places  # Where in `items` each access that was merged is.
+    # NULL until a merge. Then a hash table of twice the capacity, with each position plus one.
+    cdef Py_ssize_t* places
 
     cdef int grow(self) except -1
     cpdef int add(self, Extent extent, Mode mode) except -1
+    cdef int merge_items(self, Accesses other, list keep_alives) except -1
+    cpdef int tell_autograd(self) except -1
     cdef void drop_items(self) noexcept
     cdef void clear(self) noexcept
     cpdef int check_borrows(self) except -1

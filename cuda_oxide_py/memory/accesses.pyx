@@ -5,16 +5,17 @@ or of enqueueing. A launch has to build one in tens of nanoseconds, so the items
 """
 
 cimport cython
-from cpython.mem cimport PyMem_Free, PyMem_Realloc
+from cpython.mem cimport PyMem_Calloc, PyMem_Free, PyMem_Realloc
 from cpython.ref cimport Py_XDECREF
 
 from ..driver.table cimport check_alive
 from .block cimport Origin
 from .borrows cimport Claim, blocking_claim, refusal
 from ..order.history cimport READ, WRITE, repeats_latest
-from ..order.region cimport covers, overlap
+from ..order.region cimport covers, overlap, same
 from ..order.timeline cimport fences_of
 
+from ..compat.torch_private import version_bumper
 from ..errors import BorrowError, ClosedError, ContextMismatchError
 
 
@@ -47,6 +48,7 @@ cdef class Accesses:
     def __dealloc__(self):
         self.drop_items()
         PyMem_Free(self.items)
+        PyMem_Free(self.places)
 
     cdef int grow(self) except -1:
         cdef Py_ssize_t capacity = max(4, 4 * self.capacity)
@@ -54,7 +56,7 @@ cdef class Accesses:
         if items == NULL:
             raise MemoryError
         self.items, self.capacity = items, capacity
-        return 0
+        return 0 if self.places == NULL else index_places(self)
 
     cpdef int add(self, Extent extent, Mode mode) except -1:
         """Raises if the extent is closed, or read-only and to be written."""
@@ -93,29 +95,41 @@ cdef class Accesses:
         self.holds = extended(self.holds, [thing])
 
     def merge(self, Accesses other not None, list keep_alives=None):
-        """Take on another's accesses. Two to the same bytes in different modes become a write.
+        """Take on another's accesses, as a graph does. Only the runtime could track the result.
 
         With `keep_alives`, it keeps one of those for each access, in place of the other's.
         """
-        cdef Py_ssize_t index
-        cdef Access* new
-        cdef Access* old
-        if self.places is None:
-            self.places = {}
-        for index in range(other.count):
-            new = &other.items[index]
-            key = (<size_t>new.block, <size_t>new.borrow, (<char*>&new.region)[:sizeof(Region)])
-            if key in self.places:
-                old = &self.items[<Py_ssize_t>self.places[key]]
-                old.mode = new.mode if old.mode == new.mode else WRITE
-            else:
-                self.places[key] = self.count
-                kept = <object>new.keep_alive if keep_alives is None else keep_alives[index]
-                append(self, &new.region, new.mode, new.block, <PyObject*>kept, new.borrow)
+        self.merge_items(other, keep_alives)
+        self.private = True
         self.opaque |= other.opaque
         self.holds = extended(self.holds, other.holds)
         self.use_hooks = extended(self.use_hooks, other.use_hooks)
         self.tensors = extended(self.tensors, other.tensors)
+
+    cdef int merge_items(self, Accesses other, list keep_alives) except -1:
+        """Two accesses to the same bytes in different modes become a write. It runs no Python."""
+        cdef Py_ssize_t index
+        cdef Py_ssize_t* place
+        cdef PyObject* kept
+        while self.capacity <= self.count + other.count:
+            self.grow()
+        if self.places == NULL:
+            index_places(self)
+        for index in range(other.count):
+            new = &other.items[index]
+            place = place_of(self, new)
+            if not place[0]:
+                kept = new.keep_alive if keep_alives is None else <PyObject*>keep_alives[index]
+                append(self, &new.region, new.mode, new.block, kept, new.borrow)
+                place[0] = self.count
+            elif self.items[place[0] - 1].mode != new.mode:
+                self.items[place[0] - 1].mode = WRITE
+        return 0
+
+    cpdef int tell_autograd(self) except -1:
+        if self.tensors is not None:
+            version_bumper()(self.tensors)
+        return 0
 
     cdef void drop_items(self) noexcept:
         cdef Access* access
@@ -128,7 +142,7 @@ cdef class Accesses:
 
     cdef void clear(self) noexcept:
         self.drop_items()
-        self.opaque = False
+        self.opaque = self.private = False
         if self.holds is not None or self.use_hooks is not None or self.tensors is not None:
             self.holds = self.use_hooks = self.tensors = None
 
@@ -151,7 +165,7 @@ cdef class Accesses:
     @property
     def is_merged(self):
         """Whether others have been merged into it, as a graph's nodes are."""
-        return self.places is not None
+        return self.places != NULL
 
     cpdef int check_borrows(self) except -1:
         """Raise if an open borrow forbids an access. Unless it raises, it runs no Python."""
@@ -215,6 +229,33 @@ cdef class Accesses:
             used = (<Block>access.block).history if history is None else history
             stamp_one(used, &access.region, access.mode, timeline, ticket)
         return 0
+
+
+cdef inline Py_ssize_t* place_of(Accesses accesses, const Access* access) noexcept:
+    """The entry of `places` that has an access to the same bytes, or else the one to put it in."""
+    cdef uint64_t at = (access.region.start + 31 * access.region.end) * 0x9E3779B97F4A7C15ULL >> 32
+    cdef Py_ssize_t* place
+    cdef Access* old
+    while True:
+        place = &accesses.places[at & (2 * accesses.capacity - 1)]
+        if not place[0]:
+            return place
+        old = &accesses.items[place[0] - 1]
+        if old.block == access.block and old.borrow == access.borrow:
+            if same(&old.region, &access.region):
+                return place
+        at += 1
+
+
+cdef int index_places(Accesses accesses) except -1:
+    cdef Py_ssize_t index
+    PyMem_Free(accesses.places)
+    accesses.places = <Py_ssize_t*>PyMem_Calloc(2 * accesses.capacity, sizeof(Py_ssize_t))
+    if accesses.places == NULL:
+        raise MemoryError
+    for index in range(accesses.count):
+        place_of(accesses, &accesses.items[index])[0] = index + 1
+    return 0
 
 
 cdef inline int stamp_one(

@@ -53,7 +53,6 @@ cdef class Block:
     cdef Block older, newer  # Its neighbours while it is parked, and else None.
 
     cpdef int share(self) except -1
-    cpdef int expose(self) except -1
     cpdef int see(self, object stream) except -1
     cpdef int check_not_resized(self) except -1
 

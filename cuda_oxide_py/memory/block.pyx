@@ -12,7 +12,6 @@ cimport cython
 from ..order.history cimport WRITE, Mode, shared
 from ..order.region cimport contiguous
 from ..order.timeline cimport Fence, fences_of
-from ..order.unsent cimport send_touching
 
 from ..errors import ArgumentError
 
@@ -57,11 +56,6 @@ cdef class Block:
             shared.absorb(self.history)
             self.history = self.usage = shared
         return 0
-
-    cpdef int expose(self) except -1:
-        """Share it with somebody who may use the address at once, so after any unsent work."""
-        send_touching(&self.region, WRITE)
-        return self.share()
 
     cpdef int see(self, object stream) except -1:
         """Note that a sharer may have work for the block on this stream."""

@@ -3,14 +3,13 @@ cimport cython
 from .block cimport Block
 from ..order.history cimport Mode
 from ..order.region cimport Region
-from ..order.scope cimport Sink
 
 
 @cython.final
 cdef class Borrow:
     cdef readonly str description  # What error messages call it.
     cdef readonly Borrow parent  # The borrow through whose view it was opened, or None.
-    cdef Sink batch  # None, or the block inside which its memory needs no view of its own.
+    cdef object lent_to  # None, or a `with` block inside which its memory needs no view of its own.
     cdef readonly bint open
     cdef public bint handed_over  # Whether its memory's sharers have agreed to leave it alone.
     cdef list claims

@@ -19,14 +19,14 @@ from ..errors import BorrowError
 cdef class Borrow:
     """One `borrow`, `use` block or host access. `Accesses.claim` gives it its claims."""
 
-    def __init__(self, str description not None, Borrow parent=None, Sink batch=None):
+    def __init__(self, str description not None, Borrow parent=None, lent_to=None):
         self.description, self.parent, self.open, self.claims = description, parent, True, []
-        self.batch = batch
+        self.lent_to = lent_to
 
     def end(self):
         cdef Claim claim
         self.open = self.handed_over = False
-        self.batch = None
+        self.lent_to = None
         while self.claims:
             claim = self.claims.pop()
             claim.block.history.claims.remove(claim)
@@ -46,7 +46,7 @@ cdef Claim blocking_claim(Block block, const Region* region, Mode mode, Borrow t
             borrow = through
             while borrow is not None and borrow is not claim.borrow:
                 borrow = borrow.parent
-            if borrow is None and (claim.borrow.batch is None or not is_inside(claim.borrow.batch)):
+            if borrow is None and not is_inside(claim.borrow.lent_to):
                 return claim
     return None
 

@@ -22,10 +22,9 @@ from cpython.ref cimport PyObject
 from ..driver.table cimport check_alive, enqueuing, state
 from ..order.history cimport READ, History, Record, shared
 from ..order.timeline cimport in_flight
-from ..order.unsent cimport send_all, unsent
 from .block cimport counters, new_block, unused
 from ..order.deferred cimport (
-    discard, discard_postponed, pop_last, queues, references, run_own_releases
+    discard, discard_postponed, hurry_all, pop_last, queues, references, run_own_releases
 )
 
 import contextlib
@@ -369,7 +368,7 @@ cdef int wait_at_cap(Origin origin, Context context) except -1:
         if len(blocks) <= 2 or sum([block.nbytes for block in blocks]) <= cap_on(origin, context):
             return 0
         if swept:
-            send_all()
+            hurry_all()
             for fence in blocks[0].fences():
                 fence.wait()
         pool.sweep(False)
@@ -403,14 +402,14 @@ def after_collection(str phase, dict info):
 
     Any other full collection looks the same. So this waits only if memory really is short.
     """
-    if phase != "stop" or info["generation"] < 2 or not (pool.holds_any() or unsent):
+    if phase != "stop" or info["generation"] < 2 or not queues.holders:
         return
     if enqueuing()[0] or queues.closed or state.fault is not None:
         return
     # Our own threads must not wait, since the work or some other wait may depend on them.
     may_wait = not (queues.open_holds or threading.current_thread().name.startswith("cuda-oxide-"))
     with contextlib.suppress(DeviceError):  # The program hears of it from its next call.
-        send_all()  # An unsent launch holds its memory.
+        hurry_all()
         release_finished()
         pending = [block for block in pending_blocks() if block.origin != Origin.PINNED]
         for context in {block.context._primary for block in pending}:

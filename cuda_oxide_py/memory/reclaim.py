@@ -2,8 +2,6 @@
 
 from ..driver import table
 from ..order import deferred
-from ..order.context import flush_output
-from ..order.scope import check_may_wait
 from ..order.sweeper import sweeper
 from ..order.timeline import busy_fences
 
@@ -15,17 +13,6 @@ def sweep() -> None:
     """Release what finished work was holding. Never waits."""
     if sweeper.thread is not None and not table.lost():
         deferred.sweep(thorough=True)
-
-
-def drain() -> None:
-    """Wait for all submissions, and release everything that they held.
-
-    Raises `CaptureError` inside `ox.capture()`, and `DeviceError` after a device fault.
-    """
-    check_may_wait("ox.reclaim.drain")
-    if sweeper.thread is not None:
-        free_pending()
-        flush_output()
 
 
 def free_pending() -> None:

@@ -7,8 +7,8 @@ from typing import Any, Generic, TypeVar
 
 from ..errors import DeviceError
 from ..order.reactor import Alarm, reached
-from ..order.scope import check_may_wait
 from ..submit.events import wait_for
+from ..submit.sink import check_may_wait
 from .task import Cancelled, Failure, Task
 
 T = TypeVar("T", covariant=True)

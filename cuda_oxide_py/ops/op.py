@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any, Generic, TypeVar, overload
 
 from ..errors import ArgumentError
-from ..order.scope import check_may_wait, is_recording
+from ..submit.sink import check_may_wait, current_recorder
 from ..submit.stream import as_stream
 from ..support.locks import Lock
 from ..typing import StreamLike
@@ -61,7 +61,7 @@ class DeviceOp(Generic[T]):
         """
         task = Task(self._steps, Run(None if stream is None else as_stream(stream)))
         task.advance()
-        if task.failure is not None and is_recording():
+        if task.failure is not None and current_recorder() is not None:
             task.failure.throw()
         return DeviceFuture(task)
 

@@ -15,7 +15,6 @@ from typing import Any, NoReturn, TypeVar
 
 from ..order.scope import current_scope, scoped
 from ..order.timeline import Fence, Timeline
-from ..order.unsent import send_own
 from ..submit.stream import Stream
 from ..support.locks import Lock
 from .tracebacks import drop_frames
@@ -87,7 +86,6 @@ class Run:
 
     def call(self, function: Callable[..., R], *arguments: Any) -> R:
         """Call a step of the chain. What it submits comes after the steps before it."""
-        send_own()
         self.before = self.fences()
         placed = {"stream": self.stream, "context": self.stream.context} if self.stream else {}
         with scoped(run=self, **placed):

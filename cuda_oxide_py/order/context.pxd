@@ -5,6 +5,7 @@ from .scope cimport Scope
 
 cdef enum:
     RELAXED = 2  # The capture mode in which a call cannot ruin another thread's capture.
+    MORE_EVENTS = 64
 
 cdef struct PooledEvent:
     Handle handle
@@ -28,7 +29,7 @@ cdef class Context:
     cdef object __weakref__
 
     cdef Status enter(self, bint* pushed) noexcept nogil
-    cdef int stock_event(self) except -1
+    cdef int stock_events(self, int count) except -1
     cdef PooledEvent* take_event(self) except NULL
     cdef void release_event(self, PooledEvent* event) noexcept
 

@@ -2,11 +2,12 @@
 
 The driver acts on whichever context is current on the calling thread, and CuPy and PyTorch rely on
 finding theirs there. So every call of ours pushes the context that it needs, and pops it again.
-A context also pools the events of its streams, since an event belongs to one context.
+A context also pools the events of its streams, since an event belongs to one context. Making
+one blocks for as long as any thread's launch does, so the pool is filled when the context opens.
 """
 
 cimport cython
-from cpython.mem cimport PyMem_Calloc, PyMem_Free
+from cpython.mem cimport PyMem_Calloc
 
 from ..driver.table cimport check, check_alive, driver
 from .scope cimport current_scope, enter_scope, leave_scope
@@ -22,6 +23,7 @@ from .sweeper import sweeper
 
 cdef enum:
     UNTIMED = 2  # The flag for an event that does not keep the time, and is cheaper for it.
+    FIRST_EVENTS = 2048  # They take under a millisecond to make, and fill two streams.
 
 
 class Device:
@@ -124,24 +126,27 @@ cdef class Context:
             pushed[0] = not status
         return status
 
-    cdef int stock_event(self) except -1:
-        """Add a new event to the free list."""
+    cdef int stock_events(self, int count) except -1:
+        """Add new events to the free list."""
         cdef bint pushed
-        cdef PooledEvent* event = <PooledEvent*>PyMem_Calloc(1, sizeof(PooledEvent))
-        if event == NULL:
-            raise MemoryError
-        cdef Status status = self.enter(&pushed) or driver.event_create(&event.handle, UNTIMED)
-        leave(pushed)
-        if status:
-            PyMem_Free(event)
-        else:
-            event.next, self.free_events = self.free_events, event
-        return check(status)
+        cdef Handle handle
+        cdef Status status
+        cdef PooledEvent* event
+        for _ in range(count):
+            with nogil:
+                status = self.enter(&pushed) or driver.event_create(&handle, UNTIMED)
+                leave(pushed)
+            check(status)
+            event = <PooledEvent*>PyMem_Calloc(1, sizeof(PooledEvent))
+            if event == NULL:
+                raise MemoryError
+            event.handle, event.next, self.free_events = handle, self.free_events, event
+        return 0
 
     cdef PooledEvent* take_event(self) except NULL:
         """It calls the driver only if the free list is empty."""
         if self.free_events == NULL:
-            self.stock_event()
+            self.stock_events(MORE_EVENTS)
         cdef PooledEvent* event = self.free_events
         self.free_events, event.users = event.next, 1
         return event
@@ -238,7 +243,7 @@ cdef class ContextGuard:
     """`with ContextGuard(context):` lets the block call the backend without disturbing anyone."""
 
     cdef Context context
-    cdef bint pushed
+    cdef bint entered, pushed
     cdef int capture_mode
 
     def __init__(self, Context context not None):
@@ -247,12 +252,20 @@ cdef class ContextGuard:
     def __enter__(self):
         check_alive()
         check(self.context.enter(&self.pushed))
-        self.capture_mode = RELAXED
+        self.entered, self.capture_mode = True, RELAXED
         driver.exchange_capture_mode(&self.capture_mode)
 
     def __exit__(self, *error):
-        driver.exchange_capture_mode(&self.capture_mode)
-        leave(self.pushed)
+        self.restore()
+
+    def __dealloc__(self):
+        self.restore()  # On Python 3.14, Ctrl-C can come between `__enter__` and the block.
+
+    cdef void restore(self) noexcept:
+        if self.entered:
+            self.entered = False
+            driver.exchange_capture_mode(&self.capture_mode)
+            leave(self.pushed)
 
 
 @cython.final
@@ -282,6 +295,7 @@ cdef Context open_context(size_t handle, object device, Context primary, int mul
         context.copy_kernel, context.fill_kernel = <Handle><size_t>copy, <Handle><size_t>fill
     context._properties = context._primary._properties
     context.multiprocessors = multiprocessors or context._properties.multiprocessors
+    context.stock_events(FIRST_EVENTS)
     registry.by_handle[handle] = context
     return context
 

@@ -18,6 +18,7 @@ cdef class Holder:
     cdef int request_sweep(self) except -1
     cdef bint holds_any(self) noexcept
     cdef int sweep(self, bint thorough) except -1
+    cdef int hurry(self) except -1
 
 
 @cython.final
@@ -46,6 +47,7 @@ cdef Queues queues
 cpdef discard(object thing)
 cpdef discard_postponed()
 cpdef add_release(object call)
+cdef int hurry_all() except -1
 cdef int run_own_releases() except -1
 
 

@@ -72,6 +72,16 @@ cdef class Holder:
         """Let go of what finished work needed, and if `thorough`, of what is kept for speed."""
         return 0
 
+    cdef int hurry(self) except -1:
+        """Somebody is about to wait for everything, so start any work that is being kept back."""
+        return 0
+
+
+cdef int hurry_all() except -1:
+    for holder in list(queues.holders):
+        (<Holder>holder).hurry()
+    return 0
+
 
 @cython.final
 cdef class Cache(Holder):

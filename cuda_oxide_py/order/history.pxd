@@ -18,6 +18,8 @@ cdef struct Record:  # One access, as a node of a tree.
     PyObject* timeline
     uint64_t ticket
     uint64_t reach  # The largest `region.end` in this node's subtree.
+    # Unless `period` is 0, the subtree's bytes all lie from `low` to `high` past a multiple of it.
+    uint64_t period, low, high
     Record* left
     Record* right
 
@@ -41,11 +43,18 @@ cdef class History:
     cdef int add(
         self, const Region* region, Mode mode, Timeline timeline, uint64_t ticket
     ) except -1
+    cdef Py_ssize_t count_overlaps(self, const Region* region, Mode mode) except -1
+    cdef Region take_overlaps(self, const Region* region, Mode mode, list waits) except *
     cdef int absorb(self, History other) except -1
     cdef void purge(self) noexcept
 
 
 cdef History shared
+
+cdef inline bint conflict(Mode later, Mode earlier) noexcept:
+    """The one rule of order. Reads commute with reads, and atomic accesses with atomic ones."""
+    return later == WRITE or later != earlier
+
 
 cdef inline bint repeats_latest(
     History history, const Region* region, Mode mode, Timeline timeline

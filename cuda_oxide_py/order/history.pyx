@@ -9,6 +9,9 @@ or one record over a whole matrix and another for each row, and then every searc
 So each mode has an interval tree, and a read never looks at other reads. The trees are treaps:
 search trees that stay balanced by also being heaps of random priorities.
 
+The columns of a matrix all reach across each other, so their bounds rule none out. Each subtree
+therefore also knows where within a row its records lie, if they have one pitch.
+
 A record is dead once its ticket is complete. Dead records are cleared in bulk, which keeps retiring
 a ticket free of any work for each argument. Nothing here runs Python, so other threads never see
 a history half changed.
@@ -20,7 +23,7 @@ from cpython.ref cimport Py_XDECREF, Py_XINCREF
 from libc.stdint cimport UINT64_MAX
 from libc.string cimport memcmp
 
-from .region cimport contiguous, covers, overlap
+from .region cimport contiguous, covers, innermost_pitch, overlap, width_within
 from .timeline cimport add_wait
 
 ctypedef int (*Visit)(Record* record, Mode mode, void* search) except -1
@@ -35,11 +38,6 @@ cdef struct PendingSearch:
     Record* found
 
 cdef Region EVERYWHERE = contiguous(0, UINT64_MAX)
-
-
-cdef inline bint conflict(Mode later, Mode earlier) noexcept:
-    """The one rule of order. Reads commute with reads, and atomic accesses with atomic ones."""
-    return later == WRITE or later != earlier
 
 
 cdef inline uint64_t tickets_to_go(const Record* record) noexcept:
@@ -59,10 +57,25 @@ cdef inline int walk(
     return 0
 
 
+cdef inline bint may_meet(const Record* tree, const Region* region) noexcept:
+    """False if no record of the tree overlaps the region."""
+    if tree == NULL or tree.reach <= region.start:
+        return False
+    if not tree.period:
+        return True
+    cdef uint64_t low = region.start % tree.period, high = low + width_within(region, tree.period)
+    # Either range may run on into the next row.
+    return (
+        (low < tree.high and tree.low < high)
+        or high > tree.low + tree.period
+        or tree.high > low + tree.period
+    )
+
+
 cdef int walk_tree(
     Record* node, const Region* region, Mode mode, Visit visit, void* search
 ) except -1:
-    while node != NULL and node.reach > region.start:
+    while may_meet(node, region):
         if node.left != NULL:
             walk_tree(node.left, region, mode, visit, search)
         if node.region.start >= region.end:
@@ -89,6 +102,16 @@ cdef int note_pending(Record* record, Mode mode, void* state) except -1:
     cdef uint64_t most = 0 if search.found == NULL else tickets_to_go(search.found)
     if record.timeline != search.besides and tickets_to_go(record) > most:
         search.found = record
+    return 0
+
+
+cdef int note_count(Record* record, Mode mode, void* count) except -1:
+    (<Py_ssize_t*>count)[0] += 1
+    return 0
+
+
+cdef int note_record(Record* record, Mode mode, void* records) except -1:
+    (<list>records).append(<size_t>record)
     return 0
 
 
@@ -142,6 +165,26 @@ cdef class History:
         record.ticket, self.latest = max(record.ticket, ticket), NULL
         return 0
 
+    cdef Py_ssize_t count_overlaps(self, const Region* region, Mode mode) except -1:
+        """How many records of one mode overlap a region."""
+        cdef Py_ssize_t count = 0
+        walk_tree(self.roots[<int>mode], region, mode, note_count, &count)
+        return count
+
+    cdef Region take_overlaps(self, const Region* region, Mode mode, list waits) except *:
+        """Move those records, of which there must be some, to `waits`. Gives what covers them."""
+        cdef list records = []
+        walk_tree(self.roots[<int>mode], region, mode, note_record, <void*>records)
+        cdef Region span = (<Record*><size_t>records[0]).region
+        self.latest = NULL
+        for address in records:
+            record = <Record*><size_t>address
+            if not same(&span, &record.region):
+                span = contiguous(span.start, max(span.end, record.region.end))
+            add_wait(waits, <Timeline>record.timeline, record.ticket, -1, mode)
+            self.roots[<int>mode] = without(self.roots[<int>mode], record, &self.count)
+        return span
+
     cdef int absorb(self, History other) except -1:
         """Take over another history's live records and its claims."""
         walk(other, &EVERYWHERE, WRITE, copy_if_pending, <void*>self)
@@ -168,7 +211,8 @@ cdef Record* insert(
     cdef Record* record = <Record*>PyMem_Malloc(sizeof(Record))
     if record == NULL:
         raise MemoryError
-    record[0] = Record(region[0], <PyObject*>timeline, 0, region.end, NULL, NULL)
+    record.region, record.timeline, record.ticket = region[0], <PyObject*>timeline, 0
+    with_children(record, NULL, NULL)
     Py_XINCREF(record.timeline)
     history.roots[<int>mode] = inserted(history.roots[<int>mode], record)
     history.count += 1
@@ -205,11 +249,23 @@ cdef inline uint64_t priority(const Record* node) noexcept:
 
 cdef inline Record* with_children(Record* node, Record* left, Record* right) noexcept:
     node.left, node.right, node.reach = left, right, node.region.end
-    if left != NULL:
-        node.reach = max(node.reach, left.reach)
-    if right != NULL:
-        node.reach = max(node.reach, right.reach)
+    node.period = innermost_pitch(&node.region)
+    if node.period:
+        node.low = node.region.start % node.period
+        node.high = node.low + width_within(&node.region, node.period)
+    widen(node, left)
+    widen(node, right)
     return node
+
+
+cdef inline void widen(Record* node, const Record* tree) noexcept:
+    """Widen what a node knows of its subtree."""
+    if tree != NULL:
+        node.reach = max(node.reach, tree.reach)
+        if node.period != tree.period:
+            node.period = 0
+        elif node.period:
+            node.low, node.high = min(node.low, tree.low), max(node.high, tree.high)
 
 
 cdef Record* inserted(Record* node, Record* new) noexcept:
@@ -227,7 +283,7 @@ cdef Record* inserted(Record* node, Record* new) noexcept:
         if child == new and priority(child) > priority(node):
             return with_children(child, with_children(node, node.left, child.left), child.right)
         node.right = child
-    node.reach = max(node.reach, new.region.end)
+    widen(node, child)
     return node
 
 
@@ -238,6 +294,22 @@ cdef Record* joined(Record* left, Record* right) noexcept:
     if priority(left) > priority(right):
         return with_children(left, left.left, joined(left.right, right))
     return with_children(right, joined(left, right.left), right.right)
+
+
+cdef Record* without(Record* node, Record* record, Py_ssize_t* count) noexcept:
+    if node == record:
+        return freed(node, node.left, node.right, count)
+    if compare(&record.region, record.timeline, node) < 0:
+        return with_children(node, without(node.left, record, count), node.right)
+    return with_children(node, node.left, without(node.right, record, count))
+
+
+cdef inline Record* freed(Record* node, Record* left, Record* right, Py_ssize_t* count) noexcept:
+    """Free a record, and give the tree of its children."""
+    Py_XDECREF(node.timeline)
+    PyMem_Free(node)
+    count[0] -= 1
+    return joined(left, right)
 
 
 cdef void remove_from(History history, const Region* region, bint live_too, Record* kept) noexcept:
@@ -254,7 +326,7 @@ cdef void remove_from(History history, const Region* region, bint live_too, Reco
 cdef Record* pruned(
     Record* node, const Region* region, bint live_too, Record* kept, Py_ssize_t* count
 ) noexcept:
-    if node == NULL or node.reach <= region.start:
+    if not may_meet(node, region):
         return node
     cdef Record* left = node.left
     cdef Record* right = node.right
@@ -264,7 +336,4 @@ cdef Record* pruned(
         right = pruned(right, region, live_too, kept, count)
     if node == kept or not covers(region, &node.region) or (not live_too and tickets_to_go(node)):
         return with_children(node, left, right)
-    Py_XDECREF(node.timeline)
-    PyMem_Free(node)
-    count[0] -= 1
-    return joined(left, right)
+    return freed(node, left, right, count)

@@ -28,3 +28,19 @@ cdef inline bint overlap(const Region* a, const Region* b) noexcept nogil:
 
 cdef inline bint covers(const Region* a, const Region* b) noexcept nogil:
     return a.start <= b.start and b.end <= a.end and (a.pitch == 0 or rows_cover(a, b))
+
+
+cdef inline uint64_t innermost_pitch(const Region* region) noexcept nogil:
+    """The smallest of its pitches that divides the larger ones, or 0 if it has none."""
+    if not region.pitch2 or region.pitch % region.pitch2:
+        return region.pitch
+    return region.pitch2 if not region.pitch3 or region.pitch2 % region.pitch3 else region.pitch3
+
+
+cdef inline uint64_t width_within(const Region* region, uint64_t period) noexcept nogil:
+    """How far its bytes reach past its start, if whole periods are left out of the count."""
+    if not region.pitch or region.pitch % period:
+        return region.end - region.start
+    if not region.pitch2 or region.pitch2 % period:
+        return region.width
+    return region.width2 if not region.pitch3 or region.pitch3 % period else region.width3

@@ -4,8 +4,8 @@ A thread-local would leak one asyncio task's settings into the next, so they are
 context variable. That brings two problems of its own.
 
 A task or callback inherits the scope in which it was made, and can outlive that block. It keeps
-the stream, context and policy. But a sink closes with its block for everybody, and an ended
-scope lets go of its ended parents, so callbacks that schedule each other build no chain.
+the stream, context and policy. But an ended scope lets go of its ended parents, so callbacks that
+schedule each other build no chain.
 
 Blocks in generators need not end in the reverse order of their entry. So an exit looks for its own
 scope, and applies the blocks inside it again.
@@ -13,15 +13,11 @@ scope, and applies the blocks inside it again.
 
 cimport cython
 from cpython.contextvars cimport PyContextVar_Get
+from cpython.exc cimport PyErr_CheckSignals
 from cpython.ref cimport Py_DECREF, PyObject
-
-from ..driver.table cimport state
 
 import inspect
 from contextvars import ContextVar
-
-from ..backends import started
-from ..errors import CaptureError
 
 
 cdef extern from "Python.h":
@@ -30,88 +26,14 @@ cdef extern from "Python.h":
 cdef long SUSPENDABLE = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 
 
-cdef class Sink:
-    """Receives the submissions of a scope. This base class is the live sink, which enqueues them.
-
-    `ox.capture()`, `ox.batch()` and `ox.unsafe.untracked()` each put their own in front of it.
-    """
-
-    def __cinit__(self):
-        self.open = True
-
-    @property
-    def outer(self):
-        """The nearest open sink behind this one."""
-        return first_open(self.enclosing)
-
-    @property
-    def recording_stream(self):
-        """The stream that all work goes on, if the sink records it for later; else None."""
-        return None
-
-    cpdef submit(self, submission, work):
-        submission.enqueue(work)
-
-    def check_may_wait(self, what):
-        """Raise if the host cannot wait for work that is submitted here."""
-        backend = started()
-        if backend is not None and state.fault is None and backend.is_library_capturing():
-            raise CaptureError(
-                f"{what} waits for the GPU, but another library is capturing a graph, whose work "
-                "does not run until that is replayed. Move it after the capture."
-            )
-
-    def note_export(self, block, keep_alive):
-        """Another library is given a block. True if its stream has to be ordered now."""
-        return True
-
-    def storage_for(self, nbytes, context):
-        """Device memory from the sink's own supply, or None to take it from the pool."""
-        return None
-
-
-live = Sink()
-
-
-cdef class Passing(Sink):
-    """A sink that does something to each submission, and leaves the rest to the one behind it."""
-
-    @property
-    def recording_stream(self):
-        outer = first_open(self.enclosing)
-        return None if outer is live else outer.recording_stream
-
-    def check_may_wait(self, what):
-        self.outer.check_may_wait(what)
-
-    def note_export(self, block, keep_alive):
-        return self.outer.note_export(block, keep_alive)
-
-    def storage_for(self, nbytes, context):
-        return self.outer.storage_for(nbytes, context)
-
-
-cdef inline Sink first_open(Sink sink):
-    while not sink.open:
-        sink = sink.enclosing
-    return sink
-
-
 @cython.final
 @cython.trashcan(True)  # Freeing a long chain of parents must not overflow the stack.
 cdef class Scope:
     """The settings of the enclosing `with` blocks. They never change once the block is entered."""
 
-    cdef Sink current_sink(self):
-        return first_open(self.innermost_sink)
-
-    @property
-    def sink(self):
-        return self.current_sink()
-
 
 cdef Scope outermost = Scope()
-outermost.use_blocks, outermost.innermost_sink = (), live
+outermost.use_blocks = ()
 cdef object variable = ContextVar("cuda_oxide_py.scope", default=outermost)
 
 
@@ -123,22 +45,12 @@ cpdef Scope current_scope():
     return scope
 
 
-cdef bint is_inside(Sink sink) except -1:
-    """Whether the caller is in a sink's block, or was made there. It runs no Python."""
-    cdef Sink each = current_scope().innermost_sink
-    while each is not sink and each is not None:
-        each = each.enclosing
-    return each is sink
-
-
-def check_may_wait(str what):
-    """Send the work that `what` waits for. Raise `CaptureError` if it is only being recorded."""
-    current_scope().current_sink().check_may_wait(what)
-
-
-def is_recording():
-    """Whether work that is submitted now is recorded, to run later."""
-    return current_scope().current_sink().recording_stream is not None
+cdef bint is_inside(object owner) except -1:
+    """Whether the caller is in a block that is still open, or was made there. It runs no Python."""
+    cdef Scope scope = current_scope()
+    while scope is not None and scope.owner is not owner:
+        scope = scope.parent
+    return scope is not None and owner is not None
 
 
 cdef Scope nested(Scope parent, object owner, object frame, dict changes):
@@ -149,7 +61,7 @@ cdef Scope nested(Scope parent, object owner, object frame, dict changes):
     scope.policy = changes.get("policy", parent.policy)
     scope.run = changes.get("run", parent.run)
     scope.use_blocks = changes.get("use_blocks", parent.use_blocks)
-    scope.innermost_sink = changes.get("sink", parent.current_sink())
+    scope.sink = changes.get("sink", parent.sink)
     return scope
 
 
@@ -163,6 +75,12 @@ cdef object suspendable_frame():
 
 cdef int enter_scope(object owner, dict changes) except -1:
     variable.set(nested(current_scope(), owner, suspendable_frame(), changes))
+    try:
+        # Python 3.14 would raise a pending Ctrl-C just after `__enter__`, and call no `__exit__`.
+        PyErr_CheckSignals()
+    except BaseException:
+        leave_scope(owner, None)
+        raise
     return 0
 
 
@@ -218,20 +136,15 @@ class ScopeBlock:
 
 @cython.final
 cdef class scoped:
-    """`with scoped(**changes):` applies settings once. A `sink` among them closes at the end."""
+    """`with scoped(**changes):` applies settings once."""
 
     cdef dict changes
-    cdef Sink sink
 
     def __init__(self, **changes):
-        self.changes, self.sink = changes, changes.get("sink")
+        self.changes = changes
 
     def __enter__(self):
-        if self.sink is not None:
-            self.sink.enclosing = current_scope().current_sink()
         enter_scope(self, self.changes)
 
     def __exit__(self, kind, error, traceback):
-        if self.sink is not None:
-            self.sink.open = False
         leave_scope(self, kind)

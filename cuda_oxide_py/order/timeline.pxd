@@ -42,9 +42,9 @@ cdef class Timeline:
     cdef object kept_stream  # A strong one, while any work is in flight.
 
     # For handshakes.
-    cdef Timeline stand_in  # None, or the blocking stream through which it meets the legacy one.
-    cdef object stand_in_owner  # What destroys that.
-    cdef bint blocking  # Whether it has been found to need no stand-in.
+    cdef Timeline proxy  # None, or the blocking stream through which it meets the legacy one.
+    cdef object proxy_owner  # What destroys that.
+    cdef bint blocking  # Whether it has been found to need no proxy.
     cdef Waited follows  # The last launch with a handshake that it ran, or was made to wait for.
 
     cdef int make_room(self, bint may_wait) except -1
@@ -59,7 +59,6 @@ cdef class Timeline:
     cpdef int poll(self, bint advance) except -1
     cdef int trim(self) except -1
     cdef bint wait(self, uint64_t ticket, double timeout) except -1
-    cpdef bint is_capturing(self) except -1
 
 
 @cython.final

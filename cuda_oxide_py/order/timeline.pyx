@@ -27,9 +27,8 @@ from posix.time cimport nanosleep, timespec
 
 from ..driver.table cimport NOT_READY, check, check_alive, driver, enqueuing, give_up, state
 from ..driver.work cimport item_without_gil, now
-from .deferred cimport discard, queues
-from .context cimport RELAXED, leave
-from .unsent cimport send_all
+from .deferred cimport discard, hurry_all, queues
+from .context cimport MORE_EVENTS, RELAXED, leave
 
 import time
 
@@ -67,10 +66,9 @@ cdef extern from * nogil:
     void store_and_wake(uint64_t* counter, uint64_t value, uint64_t* sleepers)
 
 cdef enum:
-    MOST_IN_FLIGHT = 512  # Near 1,000 the driver itself blocks, and Ctrl-C cannot end that.
+    MOST_IN_FLIGHT = 1020  # At 1,021 the driver itself blocks, and Ctrl-C cannot end that.
     FAR_BEHIND = 48
     WAITED_SLOTS = 64
-    IMPLICIT_CAPTURE = 906  # The legacy stream's status while a blocking stream captures.
 
 cdef double TURN_SPIN = 2e-5  # Another thread's driver call is shorter than waking from a sleep.
 cdef double WAIT_SPIN = 2e-3  # A wait spins this long, as the driver's does, before it naps.
@@ -112,7 +110,9 @@ cdef class Timeline:
             elif self.issued - self.completed == self.capacity:
                 grow(self)
             elif self.context.free_events == NULL:
-                self.context.stock_event()
+                in_flight.sweep(False)  # Reusing events never blocks, and making them can.
+                if self.context.free_events == NULL:
+                    self.context.stock_events(MORE_EVENTS)
             else:
                 return 0
 
@@ -309,17 +309,6 @@ cdef class Timeline:
             waited = now() - start
         return True
 
-    cpdef bint is_capturing(self) except -1:
-        """Whether work on the stream would land in, or ruin, an open capture."""
-        cdef int capture = 0
-        cdef bint pushed
-        cdef Status status = (
-            self.context.enter(&pushed) or driver.stream_capturing(self.handle, &capture)
-        )
-        if pushed:
-            leave(pushed)
-        return status == IMPLICIT_CAPTURE or check(status) or capture != 0
-
     def abandon(self):
         """Call everything complete. This is only for a simulator that has thrown its work away."""
         self.retire(self.issued)
@@ -457,6 +446,6 @@ in_flight = InFlight()
 
 
 def busy_fences():
-    """The latest submission of every stream that has one in flight. Batches send theirs first."""
-    send_all()
+    """The latest submission of every stream that has one in flight. Holders start theirs first."""
+    hurry_all()
     return [Fence(each, (<Timeline>each).issued) for each in list(in_flight.timelines)]

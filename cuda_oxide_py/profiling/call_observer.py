@@ -19,11 +19,7 @@ class CallObserver(Observer):
     """It hears of work that is going to run, and not of work that a graph only records."""
 
     def admit(self, submission: Submission, work: Work) -> Work:
-        stream = submission.choose_stream()
-        recorded = submission.sink.recording_stream is not None or (
-            stream._timeline.exposed and stream._timeline.is_capturing()
-        )
-        if submission.purpose.kind and not recorded:
+        if submission.kind and not submission.is_recorded:
             if self in _watching.get():
                 self.before_own(submission)
             else:

@@ -15,9 +15,9 @@ from dataclasses import dataclass
 from ..errors import ArgumentError
 from ..ops.op import DeviceOp
 from ..order.context import current_context
-from ..order.scope import check_may_wait
 from ..submit.events import Event
 from ..submit.placement import default_stream, running_libraries
+from ..submit.sink import check_may_wait
 from ..submit.stream import Stream, reachable
 from ..submit.submission import Submission
 from .call_observer import CallObserver

@@ -19,7 +19,7 @@ from ..order.history import Mode
 from ..order.observer import Observer, Wrapper, observing
 from ..order.timeline import Fence, Timeline
 from ..submit.events import Timer
-from ..submit.submission import USE_BEGIN, USE_END, Submission
+from ..submit.submission import Submission
 from ..support.callsite import call_site
 from ..support.locks import Lock
 from ..support.tables import short_site
@@ -44,8 +44,10 @@ class Trace:
     host_waits: list[HostWait]
     """The times that a thread blocked for the device."""
 
-    def __init__(self) -> None:
-        self.submissions, self.waits, self.host_waits = [], [], []
+    def __new__(cls) -> "Trace":
+        trace = super().__new__(cls)  # A stored trace may lack a list, and gets no `__init__`.
+        trace.submissions, trace.waits, trace.host_waits = [], [], []
+        return trace
 
     def times(self) -> dict[TracedSubmission, tuple[float, float]]:
         """When each finished submission began and ended, in milliseconds from the first to begin.
@@ -131,7 +133,7 @@ class _Follower:
         self._shared_use = next(shared, None)
         self._entry: TracedSubmission | None = None
         context = self._stream.context
-        self._timers = (Timer(context), Timer(context)) if submission.purpose.kind else None
+        self._timers = (Timer(context), Timer(context)) if submission.kind else None
 
     def wrap(self, submission: Submission, work: Work) -> Work:
         return PythonWork(partial(self._enqueue, submission, work))
@@ -139,19 +141,19 @@ class _Follower:
     def _enqueue(self, submission: Submission, work: Work, stream: int) -> None:
         timers, trace, fence = self._timers, self._tracer.trace, submission.fence
         assert fence is not None
-        if timers and not (submission.purpose is USE_END and self._entry):
+        if timers and self._entry is None:
             timers[0].record(stream)
         work(stream)
         if timers:
             timers[1].record(stream)
             if self._entry is None:
-                what = submission.purpose.kind or "", submission.name, self._stream, self._uses
+                what = submission.kind or "", submission.name, self._stream, self._uses
                 with self._tracer.lock:
                     self._entry = TracedSubmission(
                         len(trace.submissions), *what, self._site, timers
                     )
                     trace.submissions.append(self._entry)
-            if submission.purpose is not USE_BEGIN:
+            if submission.kind != "use" or submission.opening is not None:
                 self._entry._fence = fence
             self._tracer.entry_at[fence.timeline, fence.ticket] = self._entry
         trace.waits.extend(list(self._waits_of(submission)))

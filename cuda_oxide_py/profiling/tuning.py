@@ -7,7 +7,7 @@ from functools import partial
 from typing import Generic, TypeVar
 
 from ..errors import ArgumentError, CompileError, LaunchError
-from ..order.scope import check_may_wait
+from ..submit.sink import check_may_wait
 from ..support import svg
 from ..support.tables import html_table, text_table
 from ..typing import Arrays

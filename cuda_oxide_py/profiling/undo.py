@@ -25,17 +25,16 @@ from ..order.context import current_context
 from ..order.history import Mode
 from ..order.timeline import Fence
 from ..submit.events import wait_for
+from ..submit.operands import IMMEDIATE, Operands
 from ..submit.stream import Stream, reachable
-from ..submit.submission import HAND_OVER, IMPORT, USE_END, Purpose, Submission
+from ..submit.submission import Submission
 from ..support.locks import Lock
 from ..typing import Arrays
-from ..views.steps import copy_step
+from ..views.steps import work_to_copy
 from ..views.storage import Storage, foreign_storage
 from ..views.view import View, new_view, view_storage
 from .call_observer import CallObserver
 
-# A copy aside or back. It shadows work that has been checked, and may well be inside a borrow.
-_UNDO = Purpose("copy", bypasses_sink=True, checked=False, joins_foreign_capture=False)
 _BYTE = np.dtype(np.uint8)
 _GROWTH_SHARE = 16  # Later calls may add copies of one part in so many of the device's memory.
 
@@ -73,13 +72,13 @@ class UndoLog(CallObserver):
         self._freed: set[int] = set()  # Where the function has dropped a library's allocation.
         self._most_bytes: int | None = None
         self._newest = _next_serial()
-        with Submission(IMPORT) as named:
+        with Operands() as named:
             add_arrays(named, write, Mode.WRITE)
             named.accesses.check_borrows()
             self.before_own(named)
         self._declared = dict(self._copies)
 
-    def before_own(self, submission: Submission) -> None:
+    def before_own(self, submission: Operands) -> None:
         for block, keep_alive, bounds, mode in submission.accesses.listed():
             if mode != Mode.READ and not self._is_new(block):
                 region = tuple(bounds.values())
@@ -89,8 +88,6 @@ class UndoLog(CallObserver):
 
     def before_other(self, submission: Submission) -> None:
         """Refuse a write that would be lost without a word when the bytes are put back."""
-        if submission.purpose is USE_END:
-            return
         for block, keep_alive, bounds, mode in submission.accesses.listed():
             if mode == Mode.READ:
                 continue
@@ -110,9 +107,9 @@ class UndoLog(CallObserver):
         return block.origin != Origin.ADOPTED and block.serial > self._newest
 
     def _save(
-        self, submission: Submission, block: Block, keep_alive: object, region: _Region
+        self, submission: Operands, block: Block, keep_alive: object, region: _Region
     ) -> None:
-        if submission.purpose is _UNDO or region in self._copies:
+        if region in self._copies:
             return
         if block not in self._storages:
             self._storages[block] = _storage_of(block, keep_alive)
@@ -121,10 +118,10 @@ class UndoLog(CallObserver):
             return
         stream = submission.choose_stream()
         if submission.tells_owners:  # Such an owner orders its own work only once it is told.
-            with Submission(HAND_OVER, stream, accesses=submission.accesses) as telling:
-                telling.submit(None)
+            with Submission(None, stream, accesses=submission.accesses, sink=IMMEDIATE) as telling:
+                telling.order()
         saved = new_view(View, original.shape, _BYTE, stream)
-        copy_step(_UNDO, saved, original, stream)
+        _copy(saved, original, stream)
         self._copies[region] = _Copy(region, original, saved, stream)
         if largest is None or original.nbytes > largest.nbytes:
             self._largest[block] = original
@@ -174,6 +171,13 @@ class UndoLog(CallObserver):
         self._declared, self._copies, self._storages, self._largest = {}, {}, {}, {}
 
 
+def _copy(target: View, source: View, stream: Stream) -> Fence | None:
+    """A copy aside or back. It shadows work that has been checked, so no borrow may refuse it."""
+    with Submission("copy", stream, sink=IMMEDIATE) as submission:
+        submission.close(work_to_copy(submission, target, source))
+    return submission.fence
+
+
 def _next_serial() -> int:
     """Blocks are numbered as they are allocated, so an empty one marks the present."""
     return foreign_block(current_context(), 0, 0).serial
@@ -197,7 +201,7 @@ def _restore(copy: _Copy) -> Fence | None:
         return None  # PyTorch has freed these bytes.
     with contextlib.ExitStack() as stack:
         if hasattr(owner, "__cuda_oxide_use__"):  # It must hear of every use, and may have moved.
-            visit = stack.enter_context(Submission(IMPORT, stream))
+            visit = stack.enter_context(Operands(stream))
             now = from_use_protocol(owner, Mode.WRITE, visit, lasting=False)
             target = _view_of(copy.region, now.storage, now._block.ptr - block.ptr)
-        return copy_step(_UNDO, target, copy.saved, stream)
+        return _copy(target, copy.saved, stream)

@@ -12,7 +12,8 @@ from ..interop import dlpack, exports
 from ..interop.cupy_calls import CupyInput
 from ..interop.library_arrays import view_of
 from ..order.history import Mode
-from ..submit.submission import CLEAR, IMPORT, Submission
+from ..submit.operands import IMMEDIATE, Operands
+from ..submit.unsent import expose
 from ..typing import DTypeLike, HostArray, Shape, StreamLike
 from ..views import elements, steps
 from ..views.view import View, new_view
@@ -72,11 +73,11 @@ class Array(View):
 
     def _copy_from_device(self, source: object, stream: StreamLike) -> bool:
         """Enqueue a copy from a device or pinned array. False if the source is neither."""
-        with Submission(IMPORT, stream) as visit:
+        with Operands(stream) as visit:
             view = view_of(source, Mode.READ, visit)
             if view is not None and isinstance(source, np.ndarray):
                 # It is managed or mapped, and like any host array may change once we return.
-                view._block.expose()
+                expose(view._block)
                 visit.accesses.add(view, Mode.READ)
                 for fence in visit.accesses.conflicts():
                     fence.wait()
@@ -278,7 +279,7 @@ def allocate(cls: type[A], shape: Shape, dtype: np.dtype[Any], stream: StreamLik
     """A new array. Its bytes are whatever was there, unless it holds bool."""
     array = new_view(cls, shape, dtype, stream)
     if not dtypes.is_any_bit_pattern(dtype):
-        steps.fill(array, bytes(1), stream, CLEAR)
+        steps.fill(array, bytes(1), stream, IMMEDIATE)
     return array
 
 

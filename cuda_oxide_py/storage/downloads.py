@@ -17,11 +17,11 @@ from ..errors import ArgumentError, OutOfMemoryError
 from ..memory.accesses import Accesses
 from ..order.history import Mode
 from ..order.reactor import reached
-from ..order.scope import check_may_wait
 from ..order.timeline import Fence, Timeline
 from ..submit.events import wait_for
+from ..submit.operands import IMMEDIATE
+from ..submit.sink import check_may_wait
 from ..submit.stream import Stream
-from ..submit.submission import DOWNLOAD
 from ..support.with_block import with_block
 from ..typing import HostArray, StreamLike
 from ..views import elements, steps
@@ -90,7 +90,7 @@ def _start(target: View, view: View, stream: StreamLike) -> list[Fence]:
     if stream is None:
         with _private_stream(view) as private:
             return _start(target, view, private)
-    fence = steps.copy_step(DOWNLOAD, target, view, stream)
+    fence = steps.copy_step(target, view, stream, IMMEDIATE)
     return [fence] if fence else []
 
 

@@ -11,9 +11,9 @@ from ..memory.block import Origin
 from ..memory.borrows import Borrow
 from ..order.history import Mode
 from ..order.reactor import reached
-from ..order.scope import check_may_wait
 from ..order.timeline import Fence
 from ..submit.events import wait_for
+from ..submit.sink import check_may_wait
 from ..support.callsite import call_site
 from ..support.with_block import check_not_open
 from ..typing import DTypeLike, HostArray, ModeName, Shape, StreamLike

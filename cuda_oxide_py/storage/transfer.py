@@ -19,9 +19,9 @@ from ..memory.accesses import Accesses
 from ..memory.block import Origin, foreign_block
 from ..order.context import Context, ContextGuard
 from ..order.history import Mode
+from ..submit.operands import Operands
 from ..submit.placement import running_torch
 from ..submit.stream import Stream, own_stream
-from ..submit.submission import COPY, IMPORT, STAGED_COPY, Submission
 from ..support.nesting import check_host_values
 from ..typing import HostArray, StreamLike
 from ..views import elements
@@ -80,22 +80,22 @@ def copy(target: View, source: View, stream: Stream | None) -> None:
     gathers = target._overlaps(source) or (apart and not source.is_contiguous)
     scatters = apart and not target.is_contiguous
     if not (gathers or scatters):
-        copy_step(COPY, target, source, stream)
+        copy_step(target, source, stream)
         return
     _check_writable(target)
-    stream = Submission(IMPORT, stream, home=_home(target, source)).choose_stream()
+    stream = Operands(stream, home=_home(target, source)).choose_stream()
     if gathers:
         there = _stream_at(source, stream) if apart else stream
         temporary = new_view(View, source.shape, source.dtype, there, source._block.context)
         # A foreign array's owner was told only of the copy's own stream.
         told = stream if there is not stream and source._block.origin == Origin.FOREIGN else None
-        copy_step(STAGED_COPY, temporary, source, there, told)
+        copy_step(temporary, source, there, after=told, staged=True)
         source = temporary
     if scatters:
         landed = new_view(View, target.shape, target.dtype, None, target._block.context)
-        copy_step(STAGED_COPY, landed, source, stream)
+        copy_step(landed, source, stream, staged=True)
         source, stream = landed, _stream_at(target, stream)
-    copy_step(STAGED_COPY, target, source, stream)
+    copy_step(target, source, stream, staged=True)
 
 
 def _stream_at(view: View, stream: Stream) -> Stream:
@@ -167,7 +167,7 @@ def upload(target: View, array: HostArray, stream: StreamLike) -> None:
         staging = staging_for(view)
         if not move_if_contiguous(staging, part, True):
             np.copyto(host_array(staging), part)
-        copy_step(STAGED_COPY, view, staging, stream)
+        copy_step(view, staging, stream, staged=True)
 
 
 def upload_in_place(target: View, array: HostArray, owner: object, stream: StreamLike) -> bool:
@@ -185,5 +185,5 @@ def upload_in_place(target: View, array: HostArray, owner: object, stream: Strea
         block.join("owner", library)
     layout = array.ctypes.data, array.dtype, array.shape, array.strides
     source = view_storage(View, foreign_storage(block, (owner, array)), *layout)
-    copy_step(STAGED_COPY, target, source, stream)
+    copy_step(target, source, stream, staged=True)
     return True

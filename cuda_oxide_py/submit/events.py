@@ -6,12 +6,14 @@ from typing import Any
 from ..backends import active, started
 from ..errors import ArgumentError
 from ..memory.pool import release_finished
+from ..memory.reclaim import free_pending
 from ..order.context import Context, ContextGuard, flush_output
 from ..order.deferred import OnDrop
 from ..order.reactor import reached
-from ..order.scope import check_may_wait
+from ..order.sweeper import sweeper
 from ..order.timeline import Fence, busy_fences
-from ..order.unsent import send_own
+from .sink import check_may_wait
+from .unsent import send_own
 
 
 class Timer:
@@ -34,7 +36,6 @@ class Timer:
 class Event:
     """A point in a stream's work, set by `Stream.record`. Until then it counts as complete."""
 
-    # These are class attributes too, because a pickle of an earlier release does not set them.
     _fence: Fence | None = None
     _timer: Timer | None = None
 
@@ -92,3 +93,14 @@ def synchronize() -> None:
     check_may_wait("ox.synchronize")
     if started():
         wait_for(*busy_fences())
+
+
+def drain() -> None:
+    """Wait for all submissions, and release everything that they held.
+
+    Raises `CaptureError` inside `ox.capture()`, and `DeviceError` after a device fault.
+    """
+    check_may_wait("ox.reclaim.drain")
+    if sweeper.thread is not None:
+        free_pending()
+        flush_output()

@@ -1,4 +1,4 @@
-"""Work on a stream that CuPy or PyTorch is capturing.
+"""The sink for work on a stream that CuPy or PyTorch is capturing.
 
 Their graph is replayed without telling us, so no record can order it and no ticket can keep its
 memory. The library's own arrays are its own affair, as with any kernel. For all other memory:
@@ -14,12 +14,14 @@ one can crash `cuGraphLaunch` and `cuGraphExecDestroy`; docs/testing.md says how
 from typing import TYPE_CHECKING
 
 from ..driver.interface import LEGACY_STREAM
-from ..driver.work import Work
+from ..driver.work import GraphLaunch, Work
 from ..errors import CaptureError
 from ..memory.accesses import Accesses
 from ..memory.block import Block
 from .placement import Library, running_libraries
+from .sink import Sink
 from .stream import refuse_foreign_capture
+from .unsent import send_before
 
 if TYPE_CHECKING:
     from .submission import Submission
@@ -27,19 +29,39 @@ if TYPE_CHECKING:
 _kept: dict[int, object] = {}  # What keeps the captured memory alive, by its id.
 
 
-def submit(submission: "Submission", work: Work) -> None:
-    stream = submission.choose_stream()
+class ForeignCapture(Sink):
+    def run(self, submission: "Submission", work: Work) -> None:
+        if isinstance(work, GraphLaunch):
+            refuse_foreign_capture(submission.name)
+        submission.accesses.check_borrows()
+        self.order(submission)
+        submission.enqueue_bare(work)
+
+    def order(self, submission: "Submission") -> None:
+        _check_recordable(submission)
+        send_before(submission.accesses, submission.choose_stream()._timeline)
+        _give_to_replayers(submission)
+        submission.accesses.tell_autograd()
+
+    def close(self, submission: "Submission", work: Work) -> None:
+        if type(work) is not Work:  # Its call has returned, so it must run and not be recorded.
+            refuse_foreign_capture(submission.name)
+        self.order(submission)
+
+
+def _check_recordable(submission: "Submission") -> None:
     # The legacy stream cannot capture. It is only out of use while a blocking stream does.
-    if stream._timeline.raw == LEGACY_STREAM or not submission.purpose.joins_foreign_capture:
+    if submission.choose_stream()._timeline.raw == LEGACY_STREAM:
         refuse_foreign_capture(submission.name)
     if submission.tells_owners:
         raise CaptureError(
             f"{submission.name}: another library is capturing the stream, and its replays "
             "would not call an argument's __cuda_oxide_use__; use ox.capture()"
         )
-    if submission.purpose.checked:
-        submission.accesses.check_borrows()
-    running = running_libraries()
+
+
+def _give_to_replayers(submission: "Submission") -> None:
+    stream, running = submission.choose_stream(), running_libraries()
     owners = [each for each in running if each.current(stream.context) is stream]
     # A stream that is nobody's current one could be replayed by either.
     replayers = owners or list(running)
@@ -52,7 +74,6 @@ def submit(submission: "Submission", work: Work) -> None:
             _kept[id(keep_alive)] = keep_alive
     for fence in others.conflicts():
         fence.wait()
-    submission.enqueue_untracked(work)
 
 
 def _share(block: Block, keep_alive: object, libraries: list[Library]) -> None:

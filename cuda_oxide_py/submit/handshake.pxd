@@ -12,7 +12,7 @@ cdef class Handshake(Work):
     cdef Work work
     cdef list before  # For each of the other streams, a `Wait` with an event to record there.
     cdef Wait after  # The event that they all wait for afterwards.
-    cdef Timeline stand_in  # None, or the one among them that stands in for the legacy stream.
+    cdef Timeline proxy  # None, or the one among them that acts for the legacy stream.
     cdef Status failure  # Nonzero if they could not be made to wait.
 
     cdef int finish(self, Accesses accesses) except -1

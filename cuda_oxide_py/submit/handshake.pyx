@@ -11,7 +11,7 @@ Work that is on a sharer's only stream needs none of this, which is why that str
 Doing that with the legacy stream, where most programs leave their libraries, would put all our
 streams in one line. But the driver orders the legacy stream with every blocking stream, and those
 not with each other. So each of our streams shakes hands with a blocking stream of its own instead,
-its stand-in, and two of them wait for each other only if the library enqueued something between.
+its proxy, and two of them wait for each other only if the library enqueued something between.
 """
 
 cimport cython
@@ -25,7 +25,7 @@ from ..memory.accesses cimport Access
 from ..memory.borrows cimport Borrow
 from ..order.context cimport leave
 from .placement cimport Library
-from .stream cimport reachable, refuse_foreign_capture, timeline_of
+from .stream cimport is_capturing, reachable, refuse_foreign_capture, timeline_of
 from ..order.timeline cimport LEGACY, Waited, in_flight, lose_track
 
 from ..support.callsite import warn_once
@@ -75,7 +75,7 @@ cdef list sharer_streams(Accesses accesses, object stream, list also, str what):
         for library in block.sharers.libraries:
             if library is not asked or block.context is not asked_in:
                 asked, asked_in, current = library, block.context, library.current(block.context)
-                if current is not stream and (<Timeline>current._timeline).is_capturing():
+                if current is not stream and is_capturing(timeline_of(current)):
                     if what is not None:
                         refuse_foreign_capture(what)
                     current = None
@@ -89,7 +89,7 @@ cdef list sharer_streams(Accesses accesses, object stream, list also, str what):
         other for other in found
         if other is not stream
         and reachable(other) is not stream
-        and not timeline_of(reachable(other)).is_capturing()
+        and not is_capturing(timeline_of(reachable(other)))
     ]
 
 
@@ -101,7 +101,7 @@ cdef Wait spare_event(Timeline timeline):
 
 
 cdef Handshake new_handshake(Timeline timeline, list streams, list also, Work work):
-    """The streams in `also` stand for memory that has no records, so they get no stand-in."""
+    """The streams in `also` stand for memory that has no records, so they get no proxy."""
     cdef Handshake handshake = Handshake.__new__(Handshake)
     cdef Timeline theirs
     handshake.work, handshake.before = work, []
@@ -112,25 +112,25 @@ cdef Handshake new_handshake(Timeline timeline, list streams, list also, Work wo
             and theirs.context is timeline.context._primary
             and (also is None or stream not in also)
         ):
-            theirs = stand_in_for(timeline)
+            theirs = proxy_for(timeline)
         if theirs is not None:
             handshake.before.append(spare_event(theirs))
     handshake.after = spare_event(timeline) if handshake.before else None
-    handshake.stand_in = timeline.stand_in
+    handshake.proxy = timeline.proxy
     return handshake
 
 
-cdef Timeline stand_in_for(Timeline timeline):
+cdef Timeline proxy_for(Timeline timeline):
     """None if the stream is a blocking one itself."""
-    if timeline.stand_in is None and not timeline.blocking:
+    if timeline.proxy is None and not timeline.blocking:
         with ContextGuard(timeline.context._primary):
             timeline.blocking = active().is_blocking(timeline.raw)
             if not timeline.blocking:
                 handle, destroy = active().create_blocking_stream()
-                owner, stand_in = OnDrop(destroy), Timeline(timeline.context._primary, handle)
-                if timeline.stand_in is None:  # Another thread may have been quicker.
-                    timeline.stand_in, timeline.stand_in_owner = stand_in, owner
-    return timeline.stand_in
+                owner, proxy = OnDrop(destroy), Timeline(timeline.context._primary, handle)
+                if timeline.proxy is None:  # Another thread may have been quicker.
+                    timeline.proxy, timeline.proxy_owner = proxy, owner
+    return timeline.proxy
 
 
 cdef int note_launch(Timeline timeline, uint64_t ticket, list streams, str name) except -1:
@@ -189,9 +189,9 @@ cdef class Handshake(Work):
         for index in range(count):
             theirs = item_without_gil(<PyObject*>self.before, index)
             self.failure = self.failure or wait_on((<Wait>theirs).timeline, self.after.event.handle)
-            if <void*>(<Wait>theirs).timeline == <void*>self.stand_in:
+            if <void*>(<Wait>theirs).timeline == <void*>self.proxy:
                 # The legacy stream waits for a blocking stream's operations, and a wait is none.
-                self.failure = self.failure or record_on(self.stand_in, (<Wait>theirs).event.handle)
+                self.failure = self.failure or record_on(self.proxy, (<Wait>theirs).event.handle)
         return status
 
     cdef int finish(self, Accesses accesses) except -1:

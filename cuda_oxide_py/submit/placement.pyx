@@ -7,8 +7,7 @@ Before all of these comes a current stream that is capturing, or its graph would
 
 cimport cython
 
-from ..order.deferred cimport pop_last
-from .stream cimport as_stream, from_handle, identity_of, own_stream, timeline_of
+from .stream cimport as_stream, from_handle, identity_of, is_capturing, own_stream, timeline_of
 from ..order.timeline cimport LEGACY, Wait
 
 import sys
@@ -79,7 +78,7 @@ cdef inline bint is_still(size_t handle, Timeline timeline) except -1:
 cdef inline bint is_settled(object stream) except -1:
     """Whether it is not capturing. The legacy stream never is, so that needs no asking."""
     cdef Timeline timeline = timeline_of(stream)
-    return <size_t>timeline.handle == LEGACY or not timeline.is_capturing()
+    return <size_t>timeline.handle == LEGACY or not is_capturing(timeline)
 
 
 cupy_library = Library()
@@ -101,8 +100,8 @@ cpdef Library running_torch():
     if pytorch.getter is not None:
         return pytorch
     cuda = modules.get("torch.cuda")
-    if cuda is not None and getattr(cuda, STARTED, False) and active().name == "cuda":
-        return torch_library()
+    if cuda is not None and getattr(cuda, STARTED, True) and torch_private.has_started_cuda():
+        return torch_library() if active().name == "cuda" else None
     return None
 
 
@@ -123,6 +122,15 @@ cdef object stream_in_capture(Context context, Library besides):
     return None
 
 
+def torch_stream_to_replace(stream):
+    """PyTorch's current stream, if a `use` block is to put `stream` in its place. Else None."""
+    if running_torch() is None:
+        return None
+    current = pytorch.current(timeline_of(stream).context._primary)
+    # Moving PyTorch off a stream that it is capturing would leave its work out of that graph.
+    return None if current is stream or is_capturing(timeline_of(current)) else current
+
+
 cdef Block first_library_block(Accesses accesses):
     """The first block that a library with a current stream allocated, or None."""
     cdef Py_ssize_t index
@@ -140,20 +148,15 @@ cpdef object default_stream(Context context, Library library):
     return stream
 
 
-cdef object ask_policy(object policy, Accesses accesses, list waits):
-    """The policy's choice, given the streams whose latest submission this work depends on.
-
-    `waits` is an empty list to work in, and is left empty.
-    """
-    cdef list follows = []
+cdef object ask_policy(object policy, Accesses accesses):
+    """The policy's choice, given the streams whose latest submission this work depends on."""
+    cdef list waits = [], follows = []
     cdef Wait wait
     accesses.find_conflicts(None, None, waits)
-    while waits:
-        wait = pop_last(waits)
+    for wait in waits:
         if wait.ticket == wait.timeline.issued:
             stream = wait.timeline.kept_stream
             stream = wait.timeline.stream_ref() if stream is None else stream
             if stream is not None:
                 follows.append(stream)
-    follows.reverse()
     return as_stream(policy.choose(follows))

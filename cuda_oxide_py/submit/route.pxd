@@ -1,8 +1,8 @@
-from ..driver.work cimport KernelGraph, KernelLaunch
+from ..driver.work cimport KernelLaunch, LaunchGroup
+from ..order.context cimport Context
 from ..order.timeline cimport Timeline
 
-
 cdef int choose_route(KernelLaunch launch, Timeline timeline) except -1
-cdef bint allows_graphs() except -1
+cdef int choose_group_route(LaunchGroup group, list edges, Timeline timeline) except -1
+cdef int prepare_route(Context context) except -1
 cdef bint honours_nodes(Timeline timeline) except -1
-cdef KernelGraph new_graph(list launches, list needs, object context)

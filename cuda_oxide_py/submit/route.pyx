@@ -1,30 +1,33 @@
-"""Whether a launch goes by `cuLaunchKernel`, or as a cached graph of one node that is rewritten.
+"""Whether launches go by `cuLaunchKernel`, or as a cached graph whose nodes are rewritten.
 
-On the machines that we measured, the graph costs the host about half as much. It is still enqueued
-at once and in stream order. But it costs the GPU a little more, a new one costs ten launches, and
+On the machines that we measured, a graph of one node costs the host about half as much as a plain
+launch. It is still enqueued at once and in stream order. But it costs the GPU a little more, and
 other machines may differ. So it is taken only for a kernel that is launched often, on a stream that
-keeps up with the host, and once both routes have been timed in this process.
+keeps up with the host, and once both routes have been timed in this process. Rewriting a node's
+shape costs more than its arguments, so a shape that comes often has a graph of its own.
 
-The replays of one graph take turns even on different streams, so each stream has its own. Rewriting
-a node's shape costs more than its arguments, so a shape that comes often has its own too.
-Making one can wait for the whole device, when the driver needs more memory for graphs. So they are
-made only at a moment when none of our work is in flight.
+A batch's group costs a twentieth of a launch for each node. But a graph's edges are fixed, and a
+new graph costs more than launching its nodes. So a group gets one the second time that the same
+kernels come with the same edges. Until then each launch goes as it would have alone.
 """
 
 cimport cython
 from libc.stdint cimport uint64_t
 
-from ..driver.work cimport Stopwatch, now
+from ..driver.work cimport KernelGraph, Stopwatch
 from ..order.deferred cimport queues
-from ..order.timeline cimport LEGACY, in_flight
+from ..order.timeline cimport LEGACY
+from .graph_cache cimport (
+    MOST_GRAPHS, cached, cached_for_launch, keep, new_graph, stock_blanks, take_blank
+)
 
 import os
 import statistics
 
 from ..backends import active
 from ..errors import DeviceError
-from ..order.deferred import OnDrop
 from ..order.context import ContextGuard
+from .graph_cache import forget_graphs
 
 cdef enum State:
     UNSET
@@ -34,12 +37,10 @@ cdef enum State:
     ALWAYS
 
 cdef enum:
-    OFTEN = 32  # So many launches save more than a new graph costs.
-    MOST_GRAPHS = 256  # Each takes 115 KB of device memory.
+    OFTEN = 32  # A kernel that has come so many times is worth one of the few graphs.
+    FEWEST_NODES = 4
     TALLIES = 1024
     SAMPLES = 32
-
-cdef double IDLE_PATIENCE = 3e-5  # The seconds in which a GPU that keeps up finishes.
 
 cdef struct Tally:  # The launches of one key that has no graph yet.
     uint64_t key, count
@@ -49,8 +50,9 @@ cdef struct Tally:  # The launches of one key that has no graph yet.
 cdef class Router:
     cdef State state
     cdef bint plain_only  # Whether the user or a tool needs every launch to be a plain one.
-    cdef dict graphs  # By key, the oldest first.
-    cdef dict wanted  # For each key that is to get a graph, a launch (or None) and its timeline.
+    # The groups that lately had no graph. There are no more than there is room for graphs, so that
+    # one is made only if it is likely to be wanted again before it has been pushed out.
+    cdef dict missed
     cdef Tally tallies[TALLIES]
     cdef Stopwatch plain, rewritten  # These time the two routes while the state is TIMING.
 
@@ -67,18 +69,20 @@ def configure(setting=None):
     injected = any([name.startswith(("CUDA", "NV")) and "INJECTION" in name for name in os.environ])
     router.plain_only = setting == "plain" or (setting == "auto" and injected)
     may_time = active().name == "cuda" and not router.plain_only
-    router.graphs, router.wanted, router.plain, router.rewritten = {}, {}, Stopwatch(), Stopwatch()
+    forget_graphs()
+    router.missed, router.plain, router.rewritten = {}, Stopwatch(), Stopwatch()
     router.state = ALWAYS if setting == "graph" else TIMING if may_time else PLAIN
 
 
-def cached_graphs():
-    return len(router.graphs or ())
-
-
-cdef bint allows_graphs() except -1:
+cdef inline State current_state() except UNSET:
     if router.state == UNSET:
         configure()
-    return not router.plain_only
+    return router.state
+
+
+cdef int prepare_route(Context context) except -1:
+    """Call it as a kernel is loaded, since it may wait for the device."""
+    return stock_blanks(context) if current_state() in (TIMING, WHEN_IT_PAYS) else 0
 
 
 cdef bint honours_nodes(Timeline timeline) except -1:
@@ -95,12 +99,8 @@ cdef inline uint64_t mixed(uint64_t key, uint64_t word) noexcept:
 
 cdef int choose_route(KernelLaunch launch, Timeline timeline) except -1:
     """Give the launch a graph to go by, if that pays. The stream must not be capturing."""
-    if router.state == UNSET:
-        configure()
-    if router.state == PLAIN or not launch.fits_a_node:
+    if not launch.fits_a_node or current_state() == PLAIN:
         return 0
-    if router.wanted and is_idle():
-        make_wanted_graphs()
     if timeline.behind and router.state != ALWAYS:
         return 0
     cdef uint64_t any_shape = mixed(<uint64_t>launch.function, timeline.serial << 48)
@@ -108,17 +108,14 @@ cdef int choose_route(KernelLaunch launch, Timeline timeline) except -1:
     cdef int axis
     for axis in range(3):
         key = mixed(key, launch.shape.grid[axis] << 16 | launch.shape.block[axis])
-    cdef KernelGraph graph = launch.last_graph
-    if graph is None or graph.key != key or graph.stream != timeline.serial:
+    cdef KernelGraph graph = cached_for_launch(key, timeline)
+    if graph is None:
         # A shape that keeps changing counts towards a graph for any shape, and only such a one.
-        if key not in router.graphs and count(key, launch, timeline) == 1:
-            if any_shape not in router.graphs and router.state != ALWAYS:
-                count(any_shape, launch, timeline)
-        graph = router.graphs.get(key) or router.graphs.get(any_shape)
-        if graph is None or graph.stream != timeline.serial:
-            return 0
-        launch.last_graph = graph
-    if graph.executable == NULL:
+        is_new = count(key, launch, timeline) == 1
+        graph = cached_for_launch(key, timeline) or cached_for_launch(any_shape, timeline)
+        if graph is None and is_new and router.state != ALWAYS:
+            count(any_shape, launch, timeline)
+    if graph is None or graph.executable == NULL:
         return 0
     if router.state == TIMING:
         return time_both(launch, graph)
@@ -129,57 +126,15 @@ cdef int choose_route(KernelLaunch launch, Timeline timeline) except -1:
 cdef uint64_t count(uint64_t key, KernelLaunch launch, Timeline timeline) except 0:
     """Count a launch of a key that has no graph, and see to one once it has come often."""
     cdef Tally* tally = &router.tallies[key % TALLIES]
-    cdef uint64_t launches = tally.count + 1 if tally.key == key else 1
+    cdef uint64_t launches = tally.count % OFTEN + 1 if tally.key == key else 1
     tally.key, tally.count = key, launches
-    # A busy device is asked again after twice as many launches, so that asking costs little.
-    if router.state == ALWAYS or (launches >= OFTEN and launches & (launches - 1) == 0):
-        if len(router.wanted) < MOST_GRAPHS:
-            want(key, launch, timeline)
-        if router.state == ALWAYS or becomes_idle():
-            make_wanted_graphs()
+    if launches == OFTEN or router.state == ALWAYS:
+        graph = take_blank(timeline) if honours_nodes(timeline) else KernelGraph()
+        if graph is None and router.state == ALWAYS:
+            graph = new_graph([launch], [[]], timeline.context)
+        if graph is not None:
+            keep(key, graph, timeline)
     return launches
-
-
-cdef bint becomes_idle() except -1:
-    cdef double end = now() + IDLE_PATIENCE
-    while in_flight.timelines and now() < end:
-        in_flight.sweep(False)
-    return is_idle()
-
-
-cdef inline bint is_idle() except -1:
-    return not (in_flight.timelines or queues.open_holds)
-
-
-cdef int want(uint64_t key, KernelLaunch launch, Timeline timeline) except -1:
-    """The stream is asked now, since another library may have destroyed it by the time we act."""
-    router.wanted[key] = launch if honours_nodes(timeline) else None, timeline
-    return 0
-
-
-cdef int make_wanted_graphs() except -1:
-    cdef KernelGraph graph
-    while router.wanted:
-        key, (launch, timeline) = router.wanted.popitem()
-        graph = KernelGraph() if launch is None else new_graph([launch], [[]], timeline.context)
-        graph.key, graph.stream = key, timeline.serial
-        router.tallies[graph.key % TALLIES].count = 0
-        if len(router.graphs) >= MOST_GRAPHS:
-            router.graphs.pop(next(iter(router.graphs)), None)
-        router.graphs[key] = graph
-    return 0
-
-
-cdef KernelGraph new_graph(list launches, list needs, object context):
-    """A node for each launch, after those that it needs. If one is refused, no executable."""
-    cdef KernelGraph graph = KernelGraph()
-    nodes = [(<KernelLaunch>launch).as_node(earlier) for launch, earlier in zip(launches, needs)]
-    with ContextGuard(context):
-        made = active().create_kernel_graph(nodes)
-    if made is not None:
-        executable, handles, destroy = made
-        graph.adopt(executable, handles, OnDrop(destroy))
-    return graph
 
 
 cdef int time_both(KernelLaunch launch, KernelGraph graph) except -1:
@@ -192,3 +147,32 @@ cdef int time_both(KernelLaunch launch, KernelGraph graph) except -1:
         cheaper = statistics.median(router.rewritten.times) < statistics.median(router.plain.times)
         router.state = WHEN_IT_PAYS if cheaper else PLAIN
     return 0
+
+
+cdef int choose_group_route(LaunchGroup group, list edges, Timeline timeline) except -1:
+    """`edges` has the positions of two launches for each edge, the earlier first."""
+    cdef KernelGraph graph = None
+    current_state()
+    if len(group.launches) >= FEWEST_NODES and not router.plain_only:
+        functions = [<size_t>(<KernelLaunch>launch).function for launch in group.launches]
+        key = timeline.serial, tuple(functions), tuple(edges)
+        graph = cached(key) or graph_if_repeated(key, group.launches, edges, timeline)
+    if graph is not None and graph.executable != NULL:
+        group.graph = graph
+    else:
+        for launch in group.launches:
+            choose_route(launch, timeline)
+    return 0
+
+
+cdef KernelGraph graph_if_repeated(tuple key, list launches, list edges, Timeline timeline):
+    # Making one can wait for the whole device, which would never end behind a hold.
+    if not router.missed.pop(key, False) or queues.open_holds:
+        if len(router.missed) >= MOST_GRAPHS:
+            router.missed.pop(next(iter(router.missed)), None)
+        router.missed[key] = True
+        return None
+    needs = [[] for _ in launches]
+    for earlier, later in zip(edges[::2], edges[1::2]):
+        needs[later].append(earlier)
+    return keep(key, new_graph(launches, needs, timeline.context), timeline)

@@ -2,6 +2,7 @@ from ..order.context cimport Context
 from ..order.timeline cimport Timeline
 
 cdef Timeline timeline_of(object stream)
+cpdef bint is_capturing(Timeline timeline) except -1
 cpdef object as_stream(object stream, Context context=*)
 cpdef object from_handle(size_t handle, object owner, Context context)
 cpdef object own_stream(Context context, str role)

@@ -7,13 +7,14 @@ thread's default stream the same one. So other libraries' streams are known by t
 
 from cpython.object cimport Py_TYPE
 
-from ..driver.table cimport Handle, check, check_alive, driver
+from ..driver.table cimport Handle, Status, check, check_alive, driver
 from ..driver.work cimport no_work
 from ..order.deferred cimport Cache
-from ..order.context cimport context_of_stream, default_context, primary_context
+from ..order.context cimport context_of_stream, default_context, leave, primary_context
 from ..order.scope cimport current_scope
 from ..order.timeline cimport LEGACY, PER_THREAD, Fence
-from ..order.unsent cimport send_on
+from .sink cimport check_may_wait
+from .unsent cimport send_own
 
 import operator
 import sys
@@ -27,7 +28,10 @@ from ..order.deferred import OnDrop
 from ..order.context import ContextGuard, given_context
 from .events import Event, Timer, wait_for
 from ..order.reactor import reached
-from ..order.scope import ScopeBlock, check_may_wait
+from ..order.scope import ScopeBlock
+
+cdef enum:
+    IMPLICIT_CAPTURE = 906  # The legacy stream's status while a blocking stream captures.
 
 cdef tuple NOT_OF_A_STREAM = ("nbytes", "size", "mem", "disable_timing", "ResDesc")
 cdef object per_thread = threading.local()  # Each thread's default streams, by device.
@@ -154,13 +158,13 @@ class Stream(ScopeBlock):
     def query(self):
         """Whether all its work is complete. Never waits."""
         cdef Timeline timeline = self._timeline
-        send_on(timeline)
+        send_own(timeline)
         if not timeline.probe(timeline.issued, True):
             return False
         if not timeline.exposed:
             return True
         with ContextGuard(self.context):
-            return not timeline.is_capturing() and active().stream_done(timeline.raw)
+            return not is_capturing(timeline) and active().stream_done(timeline.raw)
 
     def synchronize(self):
         """Wait until all its work is complete.
@@ -226,6 +230,20 @@ cdef Timeline timeline_of(object stream):
     return <Timeline>Py_TYPE(timeline_slot).tp_descr_get(timeline_slot, stream, None)
 
 
+cpdef bint is_capturing(Timeline timeline) except -1:
+    """Whether work on the stream would land in, or ruin, an open capture."""
+    cdef int capture = 0
+    cdef bint pushed
+    if not timeline.exposed:
+        return False
+    cdef Status status = (
+        timeline.context.enter(&pushed) or driver.stream_capturing(timeline.handle, &capture)
+    )
+    if pushed:
+        leave(pushed)
+    return status == IMPLICIT_CAPTURE or check(status) or capture != 0
+
+
 cdef int bind(stream, Context context, size_t handle, owner, unsigned long long identity) except -1:
     cdef Timeline timeline = Timeline(context, handle, weakref.ref(stream))
     stream._timeline, stream._owner, timeline.identity = timeline, owner, identity
@@ -243,10 +261,11 @@ cdef object adopted(Context context, size_t handle, object owner, unsigned long 
 
 
 cdef Fence append(object stream, tuple fences, object work):
+    """Enqueue work that touches no memory, after some fences."""
     cdef Timeline timeline = stream._timeline
     check_alive()
-    send_on(timeline)
-    if timeline.exposed and timeline.is_capturing():
+    send_own(timeline)
+    if is_capturing(timeline):
         refuse_foreign_capture("this call")
     return timeline.append(stream, fences, work)
 
@@ -254,8 +273,16 @@ cdef Fence append(object stream, tuple fences, object work):
 cdef Fence fence_after_all(object stream):
     """A fence after all the stream's work so far, which may include other libraries'."""
     cdef Timeline timeline = stream._timeline
-    send_on(timeline)
+    send_own(timeline)
     return append(stream, (), no_work) if timeline.exposed else Fence(timeline, timeline.issued)
+
+
+def begin_hold(stream):
+    """Keep a stream's later work from starting until the result is called."""
+    cdef Timeline timeline = timeline_of(as_stream(stream))
+    send_own()
+    with ContextGuard(timeline.context):
+        return active().hold(timeline.raw)
 
 
 cpdef int refuse_foreign_capture(str what) except -1:
@@ -334,7 +361,7 @@ cpdef object as_stream(object stream, Context context=None):
     ours = from_handle(handle, stream, context or default_context(current_scope()))
     # A CuPy stream keeps one handle for life. Others can be closed under us.
     if known is None and type(stream).__module__.startswith("cupy."):
-        if not ours._timeline.is_capturing():
+        if not is_capturing(ours._timeline):
             recent_objects.put(key, (stream, handle if handle <= PER_THREAD else ours))
     return ours
 

@@ -1,375 +1,223 @@
-"""The one way in for GPU work: launch, copy, fill, replay and `use` block alike.
+"""The one way by which anything reaches a stream: launch, copy, fill, replay or hand-over.
 
-    gather accesses -> choose a stream -> sink -> | find conflicts, reserve, stamp | -> enqueue
-                                                  +------- runs no Python ---------+
+A submission gathers its accesses, settles its stream and its sink, and goes in one of three ways:
 
-Two threads must never both find no conflict and then both stamp their records. No lock is needed
-for that: the middle step runs no Python and allocates nothing that the collector tracks, so the
-GIL makes it atomic, and no finalizer or signal handler can come inside it. Whatever can raise,
-block or run a user's code comes before it or after.
+    run     Work that a call asks for. It is checked, and may be refused or wait at a cap.
+    order   No work. The stream waits for the accesses' conflicts, as a `use` block begins.
+    close   What a call that has returned still owes, such as the event after a `use` block or a
+            batch's launches. Nothing may refuse it or hold it up.
+
+The live sink, below, enqueues them. Two threads must never both find no conflict and then both
+stamp their records. No lock is needed for that: `commit` runs no Python until it has stamped, and
+allocates nothing that the collector tracks. So the GIL makes it atomic, and no finalizer or signal
+handler can come inside it. Whatever can raise, block or run a user's code comes before it or after.
 """
 
 cimport cython
 from cpython.ref cimport PyObject
 
-from ..driver.table cimport check_alive, state
+from ..driver.table cimport check_alive, give_up, state
 from ..driver.work cimport KernelLaunch, no_work
+from ..memory.accesses cimport Access, Accesses
 from ..memory.block cimport Block, Origin, counters
-from ..order.deferred cimport pop_last, queues, references, run_own_releases
 from ..memory.pool cimport pool
-from ..memory.accesses cimport Access
+from ..order.context cimport Context
+from ..order.deferred cimport pop_last, queues, references, run_own_releases
+from ..order.timeline cimport Fence, Timeline, add_fences
 from .call_order cimport (
-    OPAQUE_IN_POLICY, UNORDERED, Place, add_earlier, displaced_streams, place_of, take_place
+    OPAQUE_IN_POLICY, UNORDERED, add_earlier, displaced_streams, place_of, take_place
 )
-from ..order.context cimport default_context
 from .handshake cimport Handshake, has_other_sharers, new_handshake, note_launch, sharer_streams
-from .placement cimport (
-    ask_policy, cupy_library, default_stream, first_library_block, stream_in_capture
-)
+from .operands cimport immediate
 from .route cimport choose_route
-from ..order.scope cimport current_scope, live
-from .stream cimport as_stream, own_stream, timeline_of
-from ..order.timeline cimport Fence, add_fences
-from ..order.unsent cimport is_own, unsent
+from .sink cimport direct, recording_stream, sink_of
+from .stream cimport is_capturing, timeline_of
+from .unsent cimport send_before, unsent
 
-from contextlib import ExitStack
-
-from ..driver.table import give_up
-from ..compat.torch_private import version_bumper
-from . import foreign_capture
 from ..order import observer
 from ..order.context import ContextGuard
-from .stream import Stream
+from .foreign_capture import ForeignCapture
 
 cdef list observers = observer.observers
-cdef type stream_type = Stream
-
-
-@cython.final
-cdef class Purpose:
-    """Why a submission is made, which fixes the rules that apply to it. All are listed below."""
-
-    def __init__(
-        self, str kind, *, bint bypasses_sink=False, bint may_untrack=False, bint checked=True,
-        bint closing=False, bint meets_sharers=True, bint joins_foreign_capture=True
-    ):
-        self.kind, self.bypasses_sink, self.may_untrack = kind, bypasses_sink, may_untrack
-        self.checked, self.closing, self.meets_sharers = checked, closing, meets_sharers
-        self.joins_foreign_capture = joins_foreign_capture
-
-
-# Work that the user asked for.
-LAUNCH = Purpose("launch", may_untrack=True)
-COPY = Purpose("copy", may_untrack=True)
-FILL = Purpose("fill", may_untrack=True)
-REPLAY = Purpose("replay", joins_foreign_capture=False)
-# A launch that is only being checked, and must meet CuPy's own work as it would without us.
-CUPY_LAUNCH = Purpose("launch", may_untrack=True, meets_sharers=False)
-# A copy through memory that only the runtime knows of, so that nobody else could track it.
-STAGED_COPY = Purpose("copy")
-# Work that the caller needs done now: a copy to the host, and the zeroing of new bool memory.
-DOWNLOAD = Purpose("copy", bypasses_sink=True, joins_foreign_capture=False)
-CLEAR = Purpose("fill", bypasses_sink=True, joins_foreign_capture=False)
-# The waits before a `use` block and the event after it. Opening its borrow made the checks.
-USE_BEGIN = Purpose("use", checked=False)
-USE_END = Purpose("use", checked=False, closing=True)
-# No work, but an access that orders memory with its sharers as it passes to them or from them.
-HAND_OVER = Purpose(None, bypasses_sink=True, checked=False)
-HAND_BACK = Purpose(None, bypasses_sink=True, checked=False, closing=True)
-# No work, but an access that stands for what another library has put on this very stream.
-LIBRARY_WORK = Purpose(
-    None, bypasses_sink=True, checked=False, closing=True, meets_sharers=False,
-    joins_foreign_capture=False,
-)
-# The launches of a batch. Their calls made the checks, and have returned.
-GROUP = Purpose(
-    "batch", bypasses_sink=True, checked=False, closing=True, joins_foreign_capture=False
-)
-# Never submitted. It gives the import protocols the stream and the scope that they ask for.
-IMPORT = Purpose(None)
 
 
 @cython.final
 @cython.no_gc
-@cython.freelist(8)
-cdef class Submission:
-    """Accesses, a stream and a purpose, to be submitted once. Use it in a `with` block."""
+cdef class Submission(Operands):
+    """Operands that are to be submitted once. With no `sink`, the enclosing blocks' takes them."""
 
     def __init__(
-        self, Purpose purpose not None, stream=None, str name=None, Context home=None,
-        Accesses accesses=None
+        self, str kind, stream=None, str name=None, Context home=None, Accesses accesses=None,
+        Sink sink=None
     ):
-        self.home, self.waits = home, []
+        self.kind, self.home, self.waits = kind, home, []
         self.accesses = Accesses.__new__(Accesses) if accesses is None else accesses
-        begin(self, purpose, stream, name or purpose.kind or "this call")
+        self.begin(stream, name or kind or "this call", sink)
 
-    def __enter__(self):
-        return self
-
-    def __exit__(self, kind, error, traceback):
-        self.end(error)
-
-    cdef int end(self, object error) except -1:
-        if self.exit_stack is not None:
-            stack, self.exit_stack = self.exit_stack, None
-            stack.__exit__(error and type(error), error, error and error.__traceback__)
+    cpdef int run(self, Work work) except -1:
+        cdef Sink first = settle(self)
+        self.accesses.check_contexts(self.timeline.context, self.name, self.kind == "copy")
+        first.run(self, admitted(self, work) if observers else work)
         return 0
 
-    cdef int restart(self) except -1:
-        """Forget the accesses that have been gathered so far, and keep the stream."""
-        self.accesses, self.other_streams = Accesses(), None
-        return self.end(None)
+    cpdef int order(self) except -1:
+        cdef Sink first = settle(self)
+        if observers:
+            admitted(self, no_work)
+        first.order(self)
+        return 0
 
-    def enter(self, manager):
-        """Enter a context manager now, and leave it when the submission ends."""
-        if self.exit_stack is None:
-            self.exit_stack = ExitStack()
-        return self.exit_stack.enter_context(manager)
+    cpdef int close(self, Work work=None) except -1:
+        try:
+            settle(self).close(self, no_work if work is None else work)
+        finally:
+            if self.opening is not None and self.opening.ticket and not self.ticket:
+                close_regardless(self)
+        return 0
 
-    def meet(self, stream):
-        """Order the work with another library's stream, and so with all else that meets that."""
-        self.other_streams = [*(self.other_streams or ()), stream]
+    def closing(self):
+        """The submission that ends the `use` block which this one begins."""
+        cdef Submission last = Submission(self.kind, self.choose_stream(), accesses=self.accesses)
+        self.wrappers = []
+        last.opening, last.wrappers, last.met = self, self.wrappers, self.met
+        return last
 
-    def untrack(self):
-        """Forget the memory, so that the work waits for nothing and holds nothing."""
-        self.accesses.drop_items()
-        self.accesses.holds = self.accesses.use_hooks = self.other_streams = None
-
-    def ignore_sharers(self):
-        """Order a launch only with our own records, and not with other libraries' streams."""
-        self.purpose, self.other_streams = CUPY_LAUNCH, None
+    cdef Sink find_outlet(self):
+        if self.settled_outlet is None:
+            if self.stream is None:
+                self.choose_stream()
+            self.settled_outlet = foreign_capture if is_capturing(self.timeline) else live
+        return self.settled_outlet
 
     @property
-    def tells_owners(self):
-        """Whether an argument's owner has to hear of each use."""
-        return self.exit_stack is not None or self.accesses.use_hooks is not None
+    def outlet(self):
+        """The sink that gets it if no block's sink takes it."""
+        return self.find_outlet()
 
-    def use_end(self):
-        """The submission that ends the `use` block which this one begins."""
-        cdef Submission last = Submission(USE_END, self.choose_stream(), accesses=self.accesses)
-        last.wrappers = self.wrappers = []
-        return last
+    @property
+    def is_recorded(self):
+        """Whether its work goes into a graph, ours or another library's, and so does not run."""
+        return self.find_outlet() is not live
 
     @property
     def fence(self):
         """Its place on the timeline, or None unless it has been enqueued."""
         return Fence(self.timeline, self.ticket) if self.ticket else None
 
-    cpdef Context likely_context(self):
-        """The context that it will run in, as far as the accesses so far can tell."""
-        if self.timeline is not None:
-            return self.timeline.context
-        cdef Block block = first_library_block(self.accesses)
-        cdef Context home = self.home if block is None else block.context
-        return home if home is not None and self.scope.context is None else default_context(
-            self.scope
-        )
+    def untrack(self):
+        """Forget the memory, so that it waits for nothing. False if nobody else could track it."""
+        if not self.accesses.private:
+            self.accesses.drop_items()
+            self.accesses.holds = self.accesses.use_hooks = self.met = None
+        return not self.accesses.private
 
-    def early_stream(self):
-        """A stream to give a producer before all the accesses are known. It asks no policy."""
-        cdef Block block = first_library_block(self.accesses)
-        return self.stream or default_stream(self.likely_context(), block and block.library)
+    def ignore_sharers(self):
+        """Order it only with our own records, and not with other libraries' streams."""
+        self.ignores_sharers, self.met = True, None
 
-    cpdef object choose_stream(self):
-        """Settle the stream, from the accesses so far if none was given."""
-        if self.stream is not None:
-            return self.stream
-        cdef Block block = first_library_block(self.accesses)
-        cdef Context context = self.likely_context()
-        policy, library = self.scope.policy, cupy_library if block is None else block.library
-        # Below, the library's own current stream is taken whether it is capturing or not.
-        stream = stream_in_capture(context, library if policy is None else None)
-        if stream is None and policy is not None:
-            return set_stream(self, ask_policy(policy, self.accesses, self.waits))
-        set_stream(self, stream or default_stream(context, library))
-        if self.purpose is CLEAR and self.timeline.is_capturing():
-            return set_stream(self, own_stream(context, "side"))
-        if stream is None and block is not None and block.context is self.timeline.context:
-            self.library = library
-        return self.stream
-
-    def check_contexts(self):
-        self.choose_stream()
-        self.accesses.check_contexts(self.timeline.context, self.name, self.purpose.kind == "copy")
-
-    cpdef int submit(self, Work work) except -1:
-        """Give the work, or None for no work, to the sink. It waits only at the caps."""
-        if state.fault is not None:
-            check_alive()
-        if self.stream is None:
-            self.choose_stream()
-        if self.purpose.checked:
-            self.accesses.check_contexts(
-                self.timeline.context, self.name, self.purpose.kind is COPY_KIND
-            )
-        work = no_work if work is None else work
-        if observers:
-            for each in list(observers):
-                work = each.admit(self, work)
-        if self.sink is live:
-            return self.enqueue(work)
-        self.sink.submit(self, work)
-        return 0
-
-    cpdef int enqueue(self, Work work) except -1:
-        """What the live sink does: order the work, enqueue it, and keep its memory."""
-        cdef bint captured = False
-        try:
-            if unsent and self.purpose is not GROUP:
-                send_earlier(self, None)
-            captured = self.timeline.exposed and self.timeline.is_capturing()
-            if captured:
-                foreign_capture.submit(self, work)
-            else:
-                prepare_and_commit(self, work)
-        finally:
-            if not (self.ticket or captured) and self.purpose is USE_END:
-                end_use_regardless(self)
-        if self.accesses.tensors is not None:
-            version_bumper()(self.accesses.tensors)
-        if captured or self.purpose.closing:
-            return 0
-        if self.other_streams and self.purpose is LAUNCH:
-            note_launch(self.timeline, self.ticket, self.other_streams, self.name)
-        return pool.after_submission(self.timeline, self.ticket)
-
-    def enqueue_untracked(self, Work work not None):
+    def enqueue_bare(self, Work work not None):
         """Hand the work to the driver and record nothing, as a stream that is capturing needs."""
         with ContextGuard(self.timeline.context):
             work(self.timeline.raw)
 
 
+cdef inline Sink settle(Submission self):
+    """Fix its stream, and give the first sink."""
+    if state.fault is not None:
+        check_alive()
+    if self.sink is direct:
+        return self.find_outlet()
+    if self.stream is None:
+        self.choose_stream()
+    return self.sink
+
+
+cdef Work admitted(Submission self, Work work):
+    for each in list(observers):
+        work = each.admit(self, work)
+    return work
+
+
 @cython.final
-cdef class Spare:
-    """Making and freeing a submission's objects would cost as much as all its checks."""
+cdef class Live(Sink):
+    """The outlet that orders work, enqueues it, and keeps its memory."""
 
-    cdef Submission submission
+    cpdef run(self, submission, Work work):
+        cdef Submission it = <Submission>submission
+        catch_up(it)
+        if type(work) is KernelLaunch:
+            choose_route(<KernelLaunch>work, it.timeline)
+        whole = prepared(it, work, True)
+        it.accesses.check_borrows()
+        commit(it, whole)
+        if type(work) is KernelLaunch:
+            (<KernelLaunch>work).graph = None  # The cache reuses only graphs that nobody holds.
+        if it.other_streams and it.kind == "launch":
+            note_launch(it.timeline, it.ticket, it.other_streams, it.name)
+        pool.after_submission(it.timeline, it.ticket)
 
+    cpdef order(self, submission):
+        cdef Submission it = <Submission>submission
+        catch_up(it)
+        commit(it, prepared(it, no_work, True))
+        pool.after_submission(it.timeline, it.ticket)
 
-cdef Spare spare = Spare()
-cdef str COPY_KIND = COPY.kind
-
-
-cdef Submission new_submission(Purpose purpose, object stream, str name):
-    """As the constructor, but with the objects of an earlier submission if there are any."""
-    cdef Submission submission = spare.submission
-    if submission is None:
-        return Submission(purpose, stream, name)
-    spare.submission = None
-    begin(submission, purpose, stream, name)
-    return submission
-
-
-cdef void recycle(Submission self) noexcept:
-    """Keep an ended submission for the next, unless anybody else has kept it or a part of it."""
-    if (
-        references(<PyObject*>self) == 1 == references(<PyObject*>self.accesses)
-        and self.other_streams is self.wrappers is None
-    ):
-        self.stream = self.timeline = self.scope = self.sink = self.library = self.home = None
-        self.ticket = 0
-        while self.waits:
-            pop_last(self.waits)
-        self.accesses.clear()
-        spare.submission = self
+    cpdef close(self, submission, Work work):
+        cdef Submission it = <Submission>submission
+        send_before(it.accesses, it.timeline)
+        enqueue_closing(it, work)
 
 
-def submit(Purpose purpose, stream, str name, Context home, Accesses accesses, Work work):
-    """Submit work whose accesses are known already."""
-    cdef Submission submission = Submission.__new__(Submission)
-    submission.home, submission.accesses, submission.waits = home, accesses, []
-    begin(submission, purpose, stream, name)
+live = Live()
+cdef Sink foreign_capture = ForeignCapture()
+
+
+cdef int enqueue_closing(Submission self, Work work) except -1:
+    return commit(self, prepared(self, work, False))
+
+
+cdef int close_regardless(Submission self) except -1:
+    """A library has enqueued work that only this event covers, so it goes with nothing optional."""
+    if self.settled_outlet is foreign_capture:
+        return 0
+    self.waits.clear()
+    self.place = UNORDERED
     try:
-        submission.submit(work)
-    except BaseException as error:
-        submission.end(error)
-        raise
-    submission.end(None)
-
-
-cdef int send_earlier(Submission self, Unsent besides) except -1:
-    """Send the work of batches that this must not overtake."""
-    cdef Unsent work
-    for work in tuple(unsent):
-        if work is not besides and (is_own(work) or follows(self, work)):
-            work.send()
+        self.timeline.make_room(False)
+        commit(self, no_work)
+    except Exception as error:
+        give_up(f"the end of a use block could not be recorded: {error}")
     return 0
 
 
-cdef bint follows(Submission self, Unsent work) except -1:
-    cdef Py_ssize_t index
-    for index in range(self.accesses.count):
-        access = &self.accesses.items[index]
-        if work.conflicts_with(&access.region, access.mode):
-            return True
-    return self.timeline in work.last_named
-
-
-cdef inline object set_stream(Submission self, object stream):
-    self.stream, self.timeline = stream, timeline_of(stream)
-    return stream
-
-
-cdef inline int begin(Submission self, Purpose purpose, object stream, str name) except -1:
-    self.purpose, self.name, self.scope = purpose, name, current_scope()
-    self.sink = live if self.scope.innermost_sink is live else self.scope.current_sink()
-    if stream is None:
-        stream = self.scope.stream
-    elif type(stream) is not stream_type:
-        stream = as_stream(stream)
-    self.names_stream = stream is not None
-    if self.sink is not live:
-        recording = self.sink.recording_stream
-        if not purpose.bypasses_sink:
-            stream = recording or stream
-        else:
-            self.sink = live
-            if recording is not None and (stream is None or stream is recording):
-                context = self.likely_context() if stream is None else stream.context
-                stream = own_stream(context, "side")
-    if stream is not None:
-        set_stream(self, stream)
-    return 0
-
-
-cdef int prepare_and_commit(Submission self, Work work) except -1:
-    """All that may run Python comes first. The loop ends once none of it needs doing again."""
-    cdef Purpose purpose = self.purpose
-    cdef Handshake handshake
-    cdef uint64_t sharing_changes
-    cdef Place place = UNORDERED
-    if (self.scope.policy is not None or self.accesses.opaque) and purpose.kind is not None:
-        place = place_of(self.scope, self.stream, self.timeline.context, self.accesses.opaque)
-        if place == OPAQUE_IN_POLICY:
-            for stream in displaced_streams(self.scope, self.timeline.context):
-                self.meet(stream)
-    cdef list also = self.other_streams
-    if queues.releases and not purpose.closing:
+cdef inline int catch_up(Submission self) except -1:
+    """Put what has to come first on record: batches' work, ended exports and the owners' own."""
+    if unsent:
+        send_before(self.accesses, self.timeline)
+    if queues.releases:
         run_own_releases()
-    if self.accesses.use_hooks is not None and purpose is not USE_END:
+    if self.accesses.use_hooks is not None:
         for hook, mode in self.accesses.use_hooks:
             self.enter(hook(self.stream, mode))
-    if type(work) is KernelLaunch:
-        choose_route(<KernelLaunch>work, self.timeline)
+    return 0
+
+
+cdef inline Work prepared(Submission self, Work work, bint refusable):
+    """The work as it is to be enqueued. No Python may run between this and `commit`."""
+    find_place(self)
     if observers or self.wrappers:
         work = observed(self, work)
-    while True:
-        sharing_changes, handshake = counters.sharing_changes, None
-        if also is not None or (
-            purpose.meets_sharers and has_other_sharers(self.accesses, self.stream, self.library)
-        ):
-            # Inside our own capture CuPy's current stream is capturing, and that is no mistake.
-            tolerant = purpose.closing or self.scope.current_sink().recording_stream is not None
-            self.other_streams = sharer_streams(
-                self.accesses, self.stream, also, None if tolerant else self.name
-            )
-            if self.other_streams:
-                handshake = new_handshake(self.timeline, self.other_streams, also, work)
-        self.timeline.make_room(not purpose.closing)
-        if sharing_changes == counters.sharing_changes:
-            break
-    commit(self, work if handshake is None else handshake, place)
-    return 0 if handshake is None else handshake.finish(self.accesses)
+    return with_room_and_handshake(self, work, refusable)
+
+
+cdef inline int find_place(Submission self) except -1:
+    self.place = UNORDERED
+    if (self.scope.policy is not None or self.accesses.opaque) and self.kind is not None:
+        self.place = place_of(self.scope, self.stream, self.timeline.context, self.accesses.opaque)
+        if self.place == OPAQUE_IN_POLICY:
+            for stream in displaced_streams(self.scope, self.timeline.context):
+                self.meet(stream)
+    return 0
 
 
 cdef Work observed(Submission self, Work work):
@@ -382,23 +230,46 @@ cdef Work observed(Submission self, Work work):
     return work
 
 
-cdef inline int commit(Submission self, Work work, Place place) except -1:
-    """The atomic step, and the enqueue. It must follow `make_room` with no Python in between."""
+cdef inline Work with_room_and_handshake(Submission self, Work work, bint refusable):
+    """Both steps can run Python, in which memory can gain a sharer. They are then taken again."""
+    cdef uint64_t sharing_changes
+    while True:
+        sharing_changes = counters.sharing_changes
+        whole = with_handshake(self, work, refusable)
+        self.timeline.make_room(refusable)
+        if sharing_changes == counters.sharing_changes:
+            return whole
+
+
+cdef inline Work with_handshake(Submission self, Work work, bint refusable):
+    if self.met is None and (
+        self.ignores_sharers or not has_other_sharers(self.accesses, self.stream, self.library)
+    ):
+        return work
+    # Inside our own capture CuPy's current stream is capturing, and that is no mistake.
+    refusable = refusable and recording_stream(sink_of(self.scope)) is None
+    what = self.name if refusable else None
+    self.other_streams = sharer_streams(self.accesses, self.stream, self.met, what)
+    if not self.other_streams:
+        return work
+    return new_handshake(self.timeline, self.other_streams, self.met, work)
+
+
+cdef inline int commit(Submission self, Work work) except -1:
+    """The atomic step, which finds conflicts, takes a ticket and stamps; and then the enqueue."""
     cdef Timeline timeline = self.timeline
     cdef bint stamped = False
-    run = None if self.purpose.bypasses_sink else self.scope.run
-    if self.purpose.checked:
-        self.accesses.check_borrows()
+    run = None if self.sink is immediate else self.scope.run
     self.accesses.find_conflicts(None, timeline, self.waits)
-    if place != UNORDERED:
-        add_earlier(place, timeline, self.waits)
+    if self.place != UNORDERED:
+        add_earlier(self.place, timeline, self.waits)
     if run is not None:
         add_fences(self.waits, timeline, run.before)
     self.ticket = timeline.reserve(self.stream, self.waits)
     try:
         self.accesses.stamp(None, timeline, self.ticket)
-        if place != UNORDERED:
-            take_place(place, timeline, self.ticket)
+        if self.place != UNORDERED:
+            take_place(self.place, timeline, self.ticket)
         stamped = True
     finally:
         try:
@@ -407,7 +278,9 @@ cdef inline int commit(Submission self, Work work, Place place) except -1:
             keep_memory(self)
             if run is not None:
                 run.note(self.stream, Fence(timeline, self.ticket))
-    return 0
+    if type(work) is Handshake:
+        (<Handshake>work).finish(self.accesses)
+    return 0 if self.accesses.tensors is None else self.accesses.tell_autograd()
 
 
 cdef inline int keep_memory(Submission self) except -1:
@@ -418,7 +291,7 @@ cdef inline int keep_memory(Submission self) except -1:
         access = &accesses.items[index]
         if (<Block>access.block).origin == Origin.FOREIGN and may_be_reused_early(self, access):
             pool.hold(<Block>access.block, <object>access.keep_alive, self.timeline, self.ticket)
-    if accesses.holds is not None:
+    if accesses.holds:
         self.timeline.hold_until(self.ticket, accesses.holds)
     return 0
 
@@ -437,12 +310,36 @@ cdef inline bint may_be_reused_early(Submission self, const Access* access) exce
     )
 
 
-cdef int end_use_regardless(Submission self) except -1:
-    """A library has enqueued work that only this event covers, so it goes with nothing optional."""
-    self.waits.clear()
-    try:
-        self.timeline.make_room(False)
-        commit(self, no_work, UNORDERED)
-    except Exception as error:
-        give_up(f"the end of a use block could not be recorded: {error}")
-    return 0
+@cython.final
+cdef class Spare:
+    """Making and freeing a submission's objects would cost as much as all its checks."""
+
+    cdef Submission submission
+
+
+cdef Spare spare = Spare()
+
+
+cdef Submission new_submission(str kind, object stream, str name, Sink sink):
+    """As the constructor, but with the objects of an earlier submission if there are any."""
+    cdef Submission submission = spare.submission
+    if submission is None:
+        return Submission(kind, stream, name, sink=sink)
+    spare.submission, submission.kind = None, kind
+    submission.begin(stream, name, sink)
+    return submission
+
+
+cdef void recycle(Submission self) noexcept:
+    """Keep an ended submission for the next, unless anybody else has kept it or a part of it."""
+    if (
+        references(<PyObject*>self) == 1 == references(<PyObject*>self.accesses)
+        and self.other_streams is self.wrappers is self.met is None
+    ):
+        self.stream = self.timeline = self.scope = self.library = self.home = None
+        self.sink = self.settled_outlet = None
+        self.ticket = self.ignores_sharers = 0
+        while self.waits:
+            pop_last(self.waits)
+        self.accesses.clear()
+        spare.submission = self

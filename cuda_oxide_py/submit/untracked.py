@@ -4,19 +4,17 @@ from collections.abc import Iterator
 
 from ..driver.work import Work
 from ..memory.block import Block
-from ..order.scope import Passing, scoped
 from ..support.with_block import with_block
+from .sink import Sink, sending_to
 from .submission import Submission
 
 
-class Untracked(Passing):
-    def submit(self, submission: Submission, work: Work) -> None:
-        if submission.purpose.may_untrack:
-            submission.untrack()
-            if submission.choose_stream()._timeline.is_capturing():
-                submission.enqueue_untracked(work)
-                return
-        self.outer.submit(submission, work)
+class Untracked(Sink):
+    def run(self, submission: Submission, work: Work) -> None:
+        if submission.untrack() and submission.is_recorded:
+            submission.enqueue_bare(work)
+        else:
+            self.outer.run(submission, work)
 
     def note_export(self, block: Block, keep_alive: object) -> bool:
         self.outer.note_export(block, keep_alive)
@@ -31,5 +29,5 @@ def untracked() -> Iterator[None]:
     with every other use, and the life of their memory until they complete. A task that is made
     inside the block is tracked again once the block has ended.
     """
-    with scoped(sink=Untracked()):
+    with sending_to(Untracked()):
         yield

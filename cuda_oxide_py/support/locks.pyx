@@ -6,6 +6,7 @@ inside an `__exit__` that is written in Python, and leave the lock held.
 """
 
 cimport cython
+from cpython.exc cimport PyErr_CheckSignals
 from posix.unistd cimport getpid
 
 from _thread import RLock  # The one in `threading` is made by Python code, which Ctrl-C can stop.
@@ -37,6 +38,11 @@ cdef class Lock:
 
     def __enter__(self):
         self.acquire()
+        try:
+            PyErr_CheckSignals()  # Python 3.14 would raise Ctrl-C next, and call no `__exit__`.
+        except BaseException:
+            self.lock.release()
+            raise
 
     def __exit__(self, *error):
         self.lock.release()

@@ -48,7 +48,7 @@ class _Checker(Observer):
             observers.remove(self)
 
     def admit(self, submission: Submission, work: Work) -> Work:
-        if submission.purpose.kind != "launch":
+        if submission.kind != "launch":
             return work
         accesses = submission.accesses
         checks = self.checks.difference(*self.off_for_name.get(submission.name, ()))

@@ -23,9 +23,9 @@ from ..launch.simt import arguments
 from ..launch.simt.kernel import RawKernel
 from ..launch.simt.module import RawModule
 from ..order.context import current_context
-from ..order.scope import scoped
 from ..storage.unsafe import Bytes, pointer
 from ..submit.placement import CUPY
+from ..submit.sink import sending_to
 from ..support.callsite import warn
 from ..typing import Arrays, StreamLike
 from ..views import elements
@@ -112,7 +112,7 @@ class CheckedKernel(RawKernel):
             programmatic_dependent_launch=programmatic_dependent_launch,
         )
         try:
-            with scoped(sink=RaceFinder(self._report)):
+            with sending_to(RaceFinder(self._report)):
                 return launch(grid, block, values, stream=chosen)
         except (ArgumentError, BorrowError, LaunchError) as error:
             if active().name != "cuda" and not isinstance(error, ArgumentError):
@@ -124,7 +124,7 @@ class CheckedKernel(RawKernel):
             return
         named: dict[str, Any] = {"read": [], "write": []}
         values = [_unchecked(*pair, named) for pair in zip(parameters, args, strict=True)]
-        with scoped(sink=RaceFinder(self._report)):
+        with sending_to(RaceFinder(self._report)):
             launch(grid, block, values, stream=chosen, **named)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -206,6 +206,8 @@ def patch_cupy(strict: bool = False) -> contextlib.AbstractContextManager[object
         import cupy  # noqa: F401
     except ImportError as error:
         raise OxideError("patch_cupy needs CuPy: install the cu12 or the cu13 extra") from error
+    if not _simulates():
+        cupy_private.RAW_CLASSES.require(OxideError)
     for module in map(sys.modules.__getitem__, cupy_private.MODULES_WITH_RAW_CLASSES):
         for name, ours in (_STRICT if strict else _LENIENT).items():
             undo.callback(setattr, module, name, getattr(module, name))

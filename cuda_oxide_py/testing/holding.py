@@ -2,11 +2,8 @@
 
 from collections.abc import Iterator
 
-from ..backends import active
-from ..order.context import ContextGuard
 from ..order.deferred import count_holds
-from ..order.unsent import send_own
-from ..submit.stream import as_stream
+from ..submit.stream import begin_hold
 from ..support.with_block import with_block
 from ..typing import StreamLike
 
@@ -19,10 +16,7 @@ def hold(stream: StreamLike) -> Iterator[None]:
     hold there gives way after 20 seconds. On the simulator, a wait behind the calling thread's
     own hold raises `DeadlockError`.
     """
-    send_own()
-    held = as_stream(stream)
-    with ContextGuard(held.context):
-        end = active().hold(held._timeline.raw)
+    end = begin_hold(stream)
     try:
         count_holds(1)
         yield

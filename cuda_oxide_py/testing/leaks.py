@@ -2,12 +2,12 @@
 
 import gc
 
-from ..memory import reclaim
+from ..submit.events import drain
 from ..views.report import MemoryReport, memory_report, memory_stats
 
 
 def _storage_since(serial: int) -> MemoryReport | None:
-    reclaim.drain()
+    drain()
     stats = memory_stats()
     if not (stats.live_bytes or stats.pending_bytes or stats.pinned_bytes):
         return None  # and the heap need not be walked

@@ -11,8 +11,8 @@ from collections.abc import Callable
 
 from ..driver.work import Work
 from ..errors import LaunchError
-from ..order.scope import Passing
 from ..order.timeline import Fence
+from ..submit.sink import Sink
 from ..submit.submission import Submission
 
 _PATIENCE = 1.0  # The seconds to watch two streams, if neither gets anywhere.
@@ -29,15 +29,15 @@ def _arrives_before(arrival: Fence, earlier: Fence) -> bool:
     return False
 
 
-class RaceFinder(Passing):
+class RaceFinder(Sink):
     def __init__(self, report: Callable[[LaunchError], None]) -> None:
         self._report = report
 
-    def submit(self, submission: Submission, work: Work) -> None:
+    def run(self, submission: Submission, work: Work) -> None:
         # What CuPy's own operations touch is unknown, so they are left as unordered as CuPy would.
         submission.ignore_sharers()
         stream = submission.choose_stream()
-        if not stream._timeline.is_capturing():
+        if not submission.is_recorded:
             pending = [
                 fence
                 for fence in submission.accesses.conflicts()
@@ -52,4 +52,4 @@ class RaceFinder(Passing):
                         "will not; make this stream wait for the other"
                     )
                 )
-        self.outer.submit(submission, work)
+        self.outer.run(submission, work)

@@ -14,43 +14,22 @@ made, the consumer still counts as a sharer.
 """
 
 cimport cython
-from cpython.ref cimport PyObject
 
-from ..memory.accesses cimport append
 from ..memory.borrows cimport Borrow, Claim, blocking_claim, refusal
 from ..order.history cimport READ, WRITE, Mode
 from ..order.region cimport Region, covers
-from ..order.scope cimport current_scope, live
-from ..submit.stream cimport reachable, timeline_of
-from ..submit.submission cimport Purpose, Submission, new_submission, recycle
+from ..order.scope cimport current_scope
+from ..submit.hand_over cimport hand_over
+from ..submit.sink cimport current_sink
+from ..submit.stream cimport reachable
+from ..submit.unsent cimport expose
 from ..memory.block cimport Origin
 
 from functools import partial
 
 from ..errors import OxideError
-from ..submit.submission import HAND_OVER, LIBRARY_WORK
+from ..submit.hand_over import record_library_work
 from ..order.deferred import OnDrop
-
-
-cdef int submit_access(
-    Purpose purpose, Block block, keep_alive, stream, const Region* region, Mode mode
-) except -1:
-    cdef Submission submission = new_submission(purpose, stream, "this call")
-    if region.start != region.end:
-        append(submission.accesses, region, mode, <PyObject*>block, <PyObject*>keep_alive, NULL)
-    submission.submit(None)
-    recycle(submission)
-    return 0
-
-
-def record_access(
-    Purpose purpose not None, Block block not None, keep_alive, stream, region=None, Mode mode=WRITE
-):
-    """Make `stream` wait for the pending accesses to some memory, and count as one itself."""
-    cdef Region used = block.region
-    if region is not None:
-        used = region
-    submit_access(purpose, block, keep_alive, stream, &used, mode)
 
 
 cdef bint in_use_block(Extent extent) except -1:
@@ -86,13 +65,12 @@ cdef int order_export(Block block, object keep_alive, object stream, Extent exte
         borrow.handed_over, borrow = False, borrow.parent
     if extent is not None and in_use_block(extent):
         return 0
-    sink = current_scope().current_sink()
-    if not (sink is live or sink.note_export(block, keep_alive)) or stream is None:
+    if not current_sink().note_export(block, keep_alive) or stream is None:
         return 0
     block.see(stream)
     cdef Region region = block.region if extent is None else extent.region
     cdef Mode mode = WRITE if extent is None else mode_of(extent)
-    return submit_access(HAND_OVER, block, keep_alive, stream, &region, mode)
+    return hand_over(block, keep_alive, stream, &region, mode)
 
 
 @cython.final
@@ -110,7 +88,7 @@ cdef Export joined(Block block, object keep_alive, tuple libraries):
 
 cdef Export new_export(Extent extent, object stream, tuple libraries):
     check_exportable(extent)
-    extent._block.expose()
+    expose(extent._block)
     cdef Export export = joined(extent._block, extent._keep_alive, libraries)
     order_export(extent._block, extent._keep_alive, stream, extent)
     return export
@@ -135,7 +113,7 @@ def share_for_good(Block block not None, storage, Extent extent, *libraries):
     """
     if extent is not None:
         check_exportable(extent)
-    block.expose()
+    expose(block)
     block.join(storage._membership(), *libraries)
     stream = libraries[0].current(block.context)
     order_export(block, storage, stream, extent)
@@ -148,12 +126,7 @@ def release(Block block not None, member, keep_alive):
     if (block.origin != Origin.FOREIGN and block.leave(member)) or block.sharers is None:
         return True
     joins, streams = block.sharers.joins, [reachable(each) for each in block.sharers.streams]
-    for stream in streams:
-        if timeline_of(stream).is_capturing():
-            return False
-    for stream in streams:
-        record_access(LIBRARY_WORK, block, keep_alive, stream)
-    return block.leave(member, joins)
+    return record_library_work(block, keep_alive, streams) and block.leave(member, joins)
 
 
 cpdef object memory_pointer(start, nbytes, offset, object owner, Block block):

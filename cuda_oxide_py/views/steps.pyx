@@ -7,23 +7,22 @@ takes several steps, or has to be refused, is left to `transfer.py`.
 from libc.string cimport memcmp
 
 from ..driver.walk cimport Elements, Side, copy_work, fill_work
+from ..driver.work cimport Work
 from ..memory.block cimport Origin
 from ..order.context cimport Context
 from ..order.history cimport READ, WRITE
 from ..order.region cimport overlap
-from ..submit.submission cimport Purpose, Submission, new_submission, recycle
+from ..submit.sink cimport Sink
+from ..submit.submission cimport Submission, new_submission, recycle
 from ..order.timeline cimport Fence
 from .staging cimport move_if_contiguous
 from .view cimport View, staging_for
 
 import numpy as np
 
-from ..submit import submission as submissions
-
 cdef enum:
     SIMPLE_UPLOAD = 1 << 20  # Past this, the copy on the host dwarfs any other cost.
 
-cdef Purpose COPY = submissions.COPY, STAGED_COPY = submissions.STAGED_COPY
 cdef type ndarray = np.ndarray
 
 
@@ -44,15 +43,15 @@ cdef inline Context device_of(Submission submission):
     return submission.timeline.context._primary
 
 
-def fill(View view not None, bytes pattern not None, stream, Purpose purpose=submissions.FILL):
-    cdef Submission submission = new_submission(purpose, stream, purpose.kind)
+def fill(View view not None, bytes pattern not None, stream, Sink sink=None):
+    cdef Submission submission = new_submission("fill", stream, "fill", sink)
     submission.home = view._block.context
     try:
         submission.accesses.add(view, WRITE)
         if view.count * view.itemsize:
-            submission.submit(fill_work(
+            submission.run(fill_work(
                 device_of(submission).fill_kernel, elements_of(view), side_of(view), pattern,
-                submission.sink.defers,
+                submission.sink.groups,
             ))
     except BaseException as error:
         submission.end(error)
@@ -61,25 +60,38 @@ def fill(View view not None, bytes pattern not None, stream, Purpose purpose=sub
     recycle(submission)
 
 
-cpdef Fence copy_step(Purpose purpose, View target, View source, stream, after=None):
-    """One step of a transfer. It is ordered with the stream `after`, if there is one."""
-    name = "download" if is_pinned(target) else "upload" if is_pinned(source) else "copy"
-    cdef Submission submission = new_submission(purpose, stream, name)
-    cdef bint within_device = (
-        purpose is COPY and not (is_pinned(target) or is_pinned(source))
+cpdef Work work_to_copy(Submission submission, View target, View source):
+    """Add a copy's accesses to a submission, and give its work."""
+    submission.home = (source if is_pinned(target) else target)._block.context
+    submission.accesses.add(source, READ)
+    submission.accesses.add(target, WRITE)
+    cdef bint as_launch = (
+        submission.sink.groups
+        and not (is_pinned(target) or is_pinned(source))
         and target._block.context._primary is source._block.context._primary
     )
-    submission.home = (source if is_pinned(target) else target)._block.context
+    return copy_work(
+        device_of(submission).copy_kernel, elements_of(target), side_of(target), side_of(source),
+        as_launch,
+    )
+
+
+cpdef Fence copy_step(
+    View target, View source, stream, Sink sink=None, bint staged=False, after=None
+):
+    """One step of a transfer. It is ordered with the stream `after`, if there is one.
+
+    A `staged` step is one of a transfer that goes through memory of the runtime's own.
+    """
+    name = "download" if is_pinned(target) else "upload" if is_pinned(source) else "copy"
+    cdef Submission submission = new_submission("copy", stream, name, sink)
+    submission.accesses.private = staged
     try:
-        submission.accesses.add(source, READ)
-        submission.accesses.add(target, WRITE)
         if after is not None:
             submission.meet(after)
+        work = work_to_copy(submission, target, source)
         if target.count * target.itemsize:
-            submission.submit(copy_work(
-                device_of(submission).copy_kernel, elements_of(target), side_of(target),
-                side_of(source), within_device and submission.sink.defers,
-            ))
+            submission.run(work)
     except BaseException as error:
         submission.end(error)
         raise
@@ -102,7 +114,7 @@ def copy_if_simple(View target not None, source, stream):
             and not overlap(&view.region, &target.region)
         ):
             return False
-        copy_step(COPY, target, view, stream)
+        copy_step(target, view, stream)
         return True
     if not (
         type(source) is ndarray
@@ -115,5 +127,5 @@ def copy_if_simple(View target not None, source, stream):
     view = staging_for(target)
     if not move_if_contiguous(view, source, True):
         return False
-    copy_step(STAGED_COPY, target, view, stream)
+    copy_step(target, view, stream, None, True)
     return True

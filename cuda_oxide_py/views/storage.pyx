@@ -8,6 +8,7 @@ cimport cython
 
 from ..order.context cimport Context
 from ..submit.placement cimport cupy_library
+from ..submit.unsent cimport expose
 from ..memory.block cimport Origin, new_block
 from ..order.deferred cimport add_release, queues
 from ..memory.pool cimport drop_owner, pool
@@ -42,7 +43,7 @@ cdef class Storage:
     @property
     def ptr(self):
         """The address of the first byte."""
-        self._block.expose()
+        expose(self._block)
         return self.start
 
     @property

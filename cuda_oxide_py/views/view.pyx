@@ -15,13 +15,16 @@ from ..memory.borrows cimport Borrow
 from ..order.context cimport Context, default_context
 from ..submit.placement cimport default_stream
 from ..order.region cimport region_of
-from ..order.scope cimport Scope, current_scope, live
+from ..order.scope cimport Scope, current_scope
+from ..submit.sink cimport direct, recording_stream, sink_of
 from ..submit.stream cimport as_stream, timeline_of
+from ..submit.unsent cimport expose
 from ..order.timeline cimport Timeline
 
 import operator
 
 from ..errors import ArgumentError, OutOfMemoryError
+from .elements import integers
 from .report import memory_report
 
 cdef extern from *:
@@ -74,7 +77,7 @@ cdef class View(Extent):
         cdef int axis
         cdef int64_t step = self.itemsize
         if type(shape) is not tuple:
-            shape = tuple(shape) if hasattr(shape, "__iter__") else (shape,)
+            shape = (shape,) if type(shape) is int else integers(shape, "a shape")
         if len(<tuple>shape) > MAX_NDIM:
             raise ArgumentError(f"an array has at most {MAX_NDIM} axes; got {len(shape)}")
         self.rank = len(<tuple>shape)
@@ -205,7 +208,7 @@ cdef class View(Extent):
     def ptr(self):
         """The address of the first element."""
         self._check_open()
-        self._block.expose()
+        expose(self._block)
         return self._address
 
     @property
@@ -304,8 +307,8 @@ def new_view(type cls, shape, dtype, stream, Context context=None, Origin origin
         context = default_context(scope) if stream is None else timeline_of(stream).context
     cdef Storage storage = None
     cdef Timeline first_user = None
-    if origin == Origin.DEVICE and scope.current_sink() is not live:
-        storage = scope.current_sink().storage_for(view.count * view.itemsize, context)
+    if origin == Origin.DEVICE and sink_of(scope) is not direct:
+        storage = sink_of(scope).storage_for(view.count * view.itemsize, context)
     if storage is None:
         if origin == Origin.DEVICE and pool.has_parked():
             first_user = likely_first_user(scope, context, stream)
@@ -341,7 +344,7 @@ cdef inline Storage from_pool(uint64_t nbytes, Context context, Timeline first_u
 
 cdef Timeline likely_first_user(Scope scope, Context context, object stream):
     """The timeline that will first use new memory, or None if that cannot be told."""
-    if scope.current_sink() is not live and scope.current_sink().recording_stream is not None:
+    if recording_stream(sink_of(scope)) is not None:
         return None
     if stream is not None:
         return timeline_of(stream)

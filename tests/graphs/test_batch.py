@@ -1,6 +1,7 @@
 """A batch gives the results of the same code with no block, and sends its work in groups."""
 
 import asyncio
+import contextlib
 import contextvars
 import gc
 import random
@@ -15,10 +16,9 @@ from numpy.testing import assert_array_equal
 import cuda_oxide_py as ox
 from cuda_oxide_py.backends import active
 from cuda_oxide_py.driver.work import PythonWork
-from cuda_oxide_py.graphs import group_graphs
 from cuda_oxide_py.order.observer import Observer, observing
 from cuda_oxide_py.simulator.engine import Refusal
-from cuda_oxide_py.submit import route
+from cuda_oxide_py.submit import graph_cache, route
 from cuda_oxide_py.testing import hold
 
 module = ox.RawModule(
@@ -54,7 +54,7 @@ def made(monkeypatch):
         return create(nodes)
 
     monkeypatch.setattr(active(), "create_kernel_graph", noting)
-    group_graphs.forget_graphs()
+    route.configure()
     return found
 
 
@@ -95,7 +95,7 @@ def test_order_within_a_group_comes_from_the_data_and_from_named_streams(simt, s
     assert_array_equal([a.to_host(), c.to_host()], [19 * ramp()] * 2)
 
 
-def test_sequences_that_never_repeat_share_one_line_of_nodes(simt, made):
+def test_sequences_that_never_repeat_get_no_graph(simt, made):
     arrays, expected = [settled(ramp()) for _ in range(5)], [ramp() for _ in range(5)]
     choose = random.Random(0)
     for size in range(18, 26):
@@ -108,7 +108,7 @@ def test_sequences_that_never_repeat_share_one_line_of_nodes(simt, made):
                 else:
                     simt.affine(arrays[one], -1, two)
                     expected[one] = two - expected[one]
-    assert made == [[[]] + [[index] for index in range(15)]]
+    assert made == []
     assert_array_equal([each.to_host() for each in arrays], expected)
 
 
@@ -179,7 +179,7 @@ SEEING = {
     "capture": _capture,
     "nested batch": _nest,
     "hold": _hold,
-    "op": lambda x, stream: ox.defer(int).submit(),
+    "op": lambda x, stream: ox.defer(ox.zeros, 1).submit(),
     "upload": lambda x, stream: ox.asarray(ramp()),
     "drain": lambda x, stream: ox.reclaim.drain(),
 }
@@ -416,14 +416,14 @@ def test_a_full_collection_sends_what_holds_memory(simt):
 def test_the_cache_of_graphs_is_bounded_and_one_that_leaves_it_still_runs():
     bump, cells = module.get_function("bump"), list(settled(np.zeros((3, 1), "f4")))
     choose = random.Random(1)
-    for _ in range(100):
+    for _ in range(250):
         order = choose.choices(cells, k=8)
         for _ in range(2):
             with ox.batch():
                 for cell in order:
                     bump((1,), (1,), (cell,))
-    assert group_graphs.cached_graphs() == 64
-    assert sum(cell.to_host()[0] for cell in cells) == 100 * 2 * 8
+    assert graph_cache.cached_graphs() == 128
+    assert sum(cell.to_host()[0] for cell in cells) == 250 * 2 * 8
 
 
 @pytest.mark.sim
@@ -469,7 +469,7 @@ class Failing(Observer):
         self.errors = [error]
 
     def follow(self, submission):
-        if submission.purpose.kind == "batch" and self.errors:
+        if submission.kind == "batch" and self.errors:
             return lambda submission, work: PythonWork(self.fail)
 
     def fail(self, stream):
@@ -490,6 +490,37 @@ def test_a_send_that_fails_raises_in_the_block_that_owns_it(simt):
     assert_array_equal(x.to_host(), ramp() + 1)
 
 
+class Finalizer:
+    def __init__(self, call):
+        self.call = call
+
+    def __del__(self):
+        self.call()
+
+
+@pytest.mark.parametrize("sender", ["collector", "finalizer"])
+def test_a_refusal_is_not_lost_with_a_sender_that_cannot_raise(simt, sender):
+    x = settled(ramp())
+    at_the_end = pytest.raises(ox.DeviceError, match="refused")
+    with observing(Failing(ox.DeviceError("refused"))), at_the_end, ox.batch():
+        for _ in range(3):
+            simt.affine(x, 1, 1)
+        gc.collect() if sender == "collector" else Finalizer(lambda: x.ptr)
+
+
+@pytest.mark.parametrize("block", [ox.batch, ox.unsafe.untracked])
+def test_blocks_nest_up_to_a_limit(simt, block):
+    x = settled(ramp())
+    with contextlib.ExitStack() as blocks:
+        for _ in range(100):
+            blocks.enter_context(block())
+        with pytest.raises(ox.ArgumentError, match="at most 100 deep"), block():
+            pass
+        simt.affine(x, 2, 0)
+    ox.synchronize()
+    assert_array_equal(x.to_host(), 2 * ramp())
+
+
 @pytest.mark.parametrize("calls", [3, 200])
 def test_ctrl_c_in_a_send_loses_no_call_that_has_returned(simt, calls):
     x, returned = settled(ramp()), 0
@@ -508,5 +539,5 @@ def test_an_ended_batch_keeps_nothing_and_cannot_be_entered_again(simt):
         simt.affine(x, 2, 0)
     del x
     assert alive() is None
-    with pytest.raises(RuntimeError, match="only once"), block:
+    with pytest.raises(RuntimeError, match="entered already"), block:
         pass

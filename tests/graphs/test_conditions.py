@@ -1,5 +1,7 @@
 """Loops and branches that the device decides."""
 
+import contextlib
+
 import numpy as np
 import pytest
 from kernels import N, ramp, settled
@@ -189,6 +191,18 @@ def test_an_error_in_a_body_fails_the_capture_even_if_it_is_caught(simt):
     with pytest.raises(ox.CaptureError, match="cannot be launched"):
         graph.launch()
     with ox.capture() as graph:
+        simt.affine(x, 2, 0)
+    graph.launch()
+    assert_array_equal(x.to_host(), 2 * ramp())
+
+
+def test_bodies_nest_up_to_a_limit(simt):
+    flag, x = ox.full(1, 1, "i4"), settled(ramp())
+    with ox.capture() as graph, contextlib.ExitStack() as bodies:
+        for _ in range(32):
+            bodies.enter_context(ox.only_if(flag))
+        with pytest.raises(ox.CaptureError, match="at most 32 deep"), ox.only_if(flag):
+            pass
         simt.affine(x, 2, 0)
     graph.launch()
     assert_array_equal(x.to_host(), 2 * ramp())

@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
+from cuda_oxide_py.submit.sink import current_sink
 from kernels import N, ramp, settled
 from numpy.testing import assert_array_equal
 
 import cuda_oxide_py as ox
 from cuda_oxide_py.graphs import temporaries
-from cuda_oxide_py.order.scope import current_scope
 
 SIZE = 4 * N
 
@@ -192,7 +192,7 @@ def test_cupys_array_is_not_reused_if_a_skipped_body_could_have_written_it(has_b
     pytest.importorskip("cupy")
     flag = ox.zeros(1, "i4")
     with ox.capture():
-        allocate = current_scope().sink.allocate  # This is what CuPy calls.
+        allocate = current_sink().allocate  # This is what CuPy calls.
         memory = allocate(SIZE)
         if has_body:
             with ox.only_if(flag):

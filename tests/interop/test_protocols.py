@@ -18,7 +18,7 @@ from kernels import TILE, N, ramp, settled
 from numpy.testing import assert_array_equal
 
 import cuda_oxide_py as ox
-from cuda_oxide_py.submit.stream import as_stream
+from cuda_oxide_py.submit.stream import as_stream, is_capturing
 from cuda_oxide_py.testing import hold
 from cuda_oxide_py.unsafe import untracked
 
@@ -689,7 +689,7 @@ def test_a_producer_is_never_given_a_capturing_stream_and_its_work_comes_first(
     x, y = settled(ramp()), settled(ramp())
 
     def order(handle):
-        assert not as_stream(SimpleNamespace(ptr=handle))._timeline.is_capturing()
+        assert not is_capturing(as_stream(SimpleNamespace(ptr=handle))._timeline)
         as_stream(SimpleNamespace(ptr=handle)).wait(written)
 
     with hold(streams[0]):

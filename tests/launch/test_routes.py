@@ -8,7 +8,7 @@ from programs import python
 
 import cuda_oxide_py as ox
 from cuda_oxide_py.backends import active
-from cuda_oxide_py.submit import route
+from cuda_oxide_py.submit import graph_cache, route
 from cuda_oxide_py.testing import hold
 
 module = ox.RawModule(
@@ -30,46 +30,39 @@ def by_graph():
     route.configure()
 
 
-def forget_graphs(kind):
-    """A kernel remembers its last graph, so one from an earlier test would go uncounted."""
-    kind.affine(settled(ramp()), 1, 0, stream=ox.Stream())
-    ox.synchronize()
-    route.configure("graph")
-
-
 def test_queued_launches_each_keep_their_own_arguments(kind, streams):
-    forget_graphs(kind)
     x, expected = settled(0 * ramp()), 0 * ramp()
     with hold(streams[0]):
         for step in range(100):
             kind.affine(x[32 * (step % 4) :][:32], -1, step, stream=streams[0])
             part = expected[32 * (step % 4) :][:32]
             part[:] = step - part
-    assert route.cached_graphs() == 1
+    assert graph_cache.cached_graphs() == 1
     assert_array_equal(x.to_host(), expected)
 
 
 def test_one_kernel_on_two_streams_does_not_take_turns(kind, streams):
-    forget_graphs(kind)
     x, y = settled(ramp()), settled(ramp())
     with hold(streams[0]):
         kind.affine(x, 2, 0, stream=streams[0])
         kind.affine(y, 3, 0, stream=streams[1])
         assert_array_equal(y.to_host(), 3 * ramp())
-    assert route.cached_graphs() == 2
+    assert graph_cache.cached_graphs() == 2
 
 
 def test_the_cache_is_bounded_and_a_graph_that_leaves_it_still_runs(streams):
     note, log = module.get_function("note"), settled(np.zeros(300, "i4"))
     for at in range(300):
         note((at + 1,), (at % 7 + 1,), (log, at), shared_mem=32 + at, stream=streams[0])
-    assert route.cached_graphs() == 256
+    assert graph_cache.cached_graphs() == 128
     assert log.to_host().tolist() == [100 * (at + 1) + at % 7 + 1 for at in range(300)]
 
 
+@pytest.mark.sim
 def test_launches_that_a_node_may_not_honour_go_the_plain_way(monkeypatch):
     made, nothing = [], module.get_function("nothing")
-    monkeypatch.setattr(active(), "create_kernel_graph", lambda *node: made.append(node))
+    engine, rewrite = active().engine, active().engine.rewrite_node
+    monkeypatch.setattr(engine, "rewrite_node", lambda *node: made.append(node) or rewrite(*node))
     nothing.prepare(ox.LaunchConfig(2, 1, cooperative=True))(())
     nothing.prepare(ox.LaunchConfig(2, 1, cluster=2))(())
     nothing((1,), (1,), (), stream=ox.Stream(priority=-1))
@@ -77,32 +70,31 @@ def test_launches_that_a_node_may_not_honour_go_the_plain_way(monkeypatch):
     with ox.capture():
         nothing((1,), (1,), ())
     assert made == []
-    log = ox.zeros(1, "i4")
-    for _ in range(2):  # No node can be made either, and that is tried only once.
-        module.get_function("note")((2,), (3,), (log, 0), shared_mem=16)
-    assert (len(made), log.to_host()) == (1, 203)
+    nothing((1,), (1,), ())
+    assert len(made) == 1
 
 
 @pytest.mark.gpu
 def test_pytorchs_profiler_names_the_kernel(simt):
     torch = pytest.importorskip("torch")
-    forget_graphs(simt)
     x = torch.zeros(N, device="cuda")
     simt.affine(x, 1, 1)
     with torch.profiler.profile() as profile:
         simt.affine(x, 1, 1)
         torch.cuda.synchronize()
-    assert route.cached_graphs() == 1 and "affine" in [event.name for event in profile.events()]
+    assert graph_cache.cached_graphs() == 1 and "affine" in [
+        event.name for event in profile.events()
+    ]
 
 
 LOOP = """
 import cuda_oxide_py as ox
-from cuda_oxide_py.submit import route
+from cuda_oxide_py.submit import graph_cache
 count, x = ox.RawKernel('extern "C" __global__ void k(int* x) { *x += 1; }', "k"), ox.zeros(1, "i4")
 for step in range(400):
     count((1,), (1,), (x,))
     ox.synchronize()
-print(x.to_host()[0], route.cached_graphs() > 0)
+print(x.to_host()[0], graph_cache.cached_graphs() > 0)
 """
 
 
@@ -119,17 +111,42 @@ def test_a_kernel_gets_a_graph_by_itself_unless_a_tool_is_watching(settings, gra
 
 
 @pytest.mark.gpu
-def test_no_graph_is_made_while_work_is_pending_since_that_can_wait_for_it(streams):
-    nothing = module.get_function("nothing")
+def test_no_launch_makes_a_graph_since_that_can_wait_for_the_device(streams, monkeypatch):
     route.configure("auto")
+    nothing = ox.RawKernel('extern "C" __global__ void fresh() {}', "fresh")
+    nothing.compile()
+    monkeypatch.setattr(active(), "create_kernel_graph", lambda _: pytest.fail("made a graph"))
     with hold(streams[0]):
         nothing((1,), (1,), (), stream=streams[0])
-        for launch in range(40 * 64):
-            nothing((1 + launch // 64,), (1,), (), stream=streams[1])
-        assert route.cached_graphs() == 0
-    ox.synchronize()
-    nothing((1,), (1,), (), stream=streams[1])
-    assert route.cached_graphs() > 0
+        for launch in range(200 * 40):
+            nothing((1 + launch // 40,), (1,), (), stream=streams[1])
+    assert graph_cache.cached_graphs() > 0
+
+
+def test_a_graph_is_not_reused_on_another_stream_while_its_replay_is_pending(streams):
+    nothing, note = module.get_function("nothing"), module.get_function("note")
+    log = settled(np.zeros(1, "i4"))
+    with hold(streams[0]):
+        nothing((1,), (1,), (), stream=streams[0])
+        graph_cache.forget_graphs()
+        note((2,), (3,), (log, 0), shared_mem=16, stream=streams[1])
+        assert log.to_host() == 203
+
+
+def test_a_reused_graph_takes_a_kernel_with_a_large_stack():
+    deep = ox.RawKernel(
+        """extern "C" __global__ void deep(int* x) {
+            volatile int local[8192];
+            for (int i = 0; i < 8192; ++i) local[i] = i + threadIdx.x;
+            x[threadIdx.x] = local[x[threadIdx.x]];
+        }""",
+        "deep",
+    )
+    x = settled(np.full(4, 8000, "i4"))
+    module.get_function("nothing")((1,), (1,), ())
+    graph_cache.forget_graphs()
+    deep((1,), (4,), (x,))
+    assert x.to_host().tolist() == [8000, 8001, 8002, 8003]
 
 
 def test_an_unknown_setting_is_refused():

@@ -178,8 +178,8 @@ def test_the_caller_waits_once_a_stream_is_too_far_behind(simt, streams):
     at_cap, submitted = threading.Event(), []
 
     def flood():
-        for count in range(600):
-            if count == 512:
+        for count in range(1100):
+            if count == 1020:
                 at_cap.set()
             simt.affine(x, 1, 1, stream=stream)
             submitted.append(count)
@@ -190,9 +190,9 @@ def test_the_caller_waits_once_a_stream_is_too_far_behind(simt, streams):
         assert at_cap.wait(15)
         # Others are not held up: the flooding thread waits outside the lock.
         assert_array_equal(ox.full(N, 1, "f4", stream=streams[1]).to_host(), 1)
-        assert len(submitted) == 512
+        assert len(submitted) == 1020
     thread.join()
-    assert_array_equal(x.to_host(), 600)
+    assert_array_equal(x.to_host(), 1100)
 
 
 @pytest.mark.sim  # Its work runs as late as it may, so only the cap keeps the host from running on.
@@ -200,7 +200,7 @@ def test_a_stream_never_has_more_than_the_cap_in_flight(simt, streams):
     x, timeline = settled(0 * ramp()), streams[0]._timeline
     for _ in range(3000):
         simt.affine(x, 1, 1, stream=streams[0])
-        assert timeline.issued - timeline.completed <= 512
+        assert timeline.issued - timeline.completed <= 1020
     assert_array_equal(x.to_host(), 3000)
 
 

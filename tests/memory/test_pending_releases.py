@@ -9,7 +9,7 @@ from kernels import N, ramp, settled
 
 import cuda_oxide_py as ox
 from cuda_oxide_py.driver.work import PythonWork
-from cuda_oxide_py.submit.submission import FILL, Submission
+from cuda_oxide_py.submit.submission import Submission
 from cuda_oxide_py.testing import hold
 from cuda_oxide_py.views import sharing
 
@@ -17,15 +17,16 @@ from cuda_oxide_py.views import sharing
 @pytest.fixture
 def before_recording(monkeypatch):
     """Has each death make a call before it records the consumer's stream. Gives the streams."""
-    record_access, recorded = sharing.record_access, []
+    record_library_work, recorded = sharing.record_library_work, []
 
     def install(call):
-        def delayed(purpose, block, keep_alive, stream):
+        def delayed(block, keep_alive, streams):
             call()
-            record_access(purpose, block, keep_alive, stream)
-            recorded.append(stream)
+            done = record_library_work(block, keep_alive, streams)
+            recorded.extend(streams)
+            return done
 
-        monkeypatch.setattr(sharing, "record_access", delayed)
+        monkeypatch.setattr(sharing, "record_library_work", delayed)
         return recorded
 
     return install
@@ -87,6 +88,6 @@ def test_a_signal_handler_can_read_the_totals_in_the_middle_of_a_submission(stre
     export, seen = exported_to(streams[0]), []
     with hold(streams[0]):
         handler = PythonWork(lambda _: (export.clear(), seen.append(ox.memory_stats().live_bytes)))
-        Submission(FILL, streams[1]).submit(handler)
+        Submission("fill", streams[1]).run(handler)
         stats = ox.memory_stats()
         assert (seen, stats.pending_bytes) == ([stats.live_bytes + 4 * N], 4 * N)

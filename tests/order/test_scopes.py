@@ -7,6 +7,7 @@ import weakref
 import pytest
 from kernels import ramp, settled
 from numpy.testing import assert_array_equal
+from programs import python
 
 import cuda_oxide_py as ox
 from cuda_oxide_py.testing import hold
@@ -107,3 +108,27 @@ def test_a_device_is_no_context_and_the_error_says_how_to_get_one():
     for make in ox.Stream, ox.scheduling.SingleStream:
         with pytest.raises(ox.ArgumentError, match=r"got Device; pass its \.primary_context\(\)"):
             make(context=ox.Device(0))
+
+
+CTRL_C_AT_AN_ENTRY = """
+import contextlib, signal
+import cuda_oxide_py as ox
+from cuda_oxide_py.order.scope import current_scope
+
+x, stream, outside = ox.zeros(1), ox.Stream(), current_scope()
+signal.signal(signal.SIGALRM, signal.default_int_handler)
+for turn in range(400):
+    with contextlib.suppress(KeyboardInterrupt):
+        signal.setitimer(signal.ITIMER_REAL, 1e-6 * (1 + turn))
+        with ox.capture():
+            pass
+        signal.setitimer(signal.ITIMER_REAL, 0)
+    assert current_scope() is outside
+    assert x.fill(turn).item() == turn
+print("intact")
+"""
+
+
+@pytest.mark.sim
+def test_ctrl_c_around_the_entry_of_a_capture_leaves_no_block_open():
+    assert python("-c", CTRL_C_AT_AN_ENTRY).endswith("intact\n")

@@ -23,7 +23,9 @@ SUBMISSION, HISTORY = "submit/submission.pyx", "order/history.pyx"
 TIMELINE, ACCESSES = "order/timeline.pyx", "memory/accesses.pyx"
 HANDSHAKE, SCOPE = "submit/handshake.pyx", "order/scope.pyx"
 POOL, BLOCK, SHARING = "memory/pool.pyx", "memory/block.pyx", "views/sharing.pyx"
-LAYOUT, DEPENDENCIES = "graphs/layout.py", "graphs/dependencies.py"
+LAYOUT, PLANNER = "graphs/layout.pyx", "graphs/planner.pyx"
+RULE, HAND_OVER = "order/history.pxd", "submit/hand_over.pyx"
+OPERANDS, CACHE = "submit/operands.pyx", "submit/graph_cache.pyx"
 RECORDING, TEMPORARIES = "graphs/recording.py", "graphs/temporaries.py"
 PINNED, BORROW, TRANSFER = "storage/pinned.py", "storage/borrow.py", "storage/transfer.py"
 FOREIGN, REGION = "submit/foreign_capture.py", "order/region.pyx"
@@ -41,12 +43,24 @@ MUTANTS = [
         "replaced = self.last_stream, self.last_timeline, self.last_given",
         "replaced = None",
     ),
-    Mutant("no read after write", HISTORY, CONFLICT, "later == WRITE", True),
-    Mutant("no write after read", HISTORY, CONFLICT, "earlier == WRITE", True),
-    Mutant("no write after write", HISTORY, CONFLICT, "later != earlier", True),
-    Mutant("a read waits for a read", HISTORY, CONFLICT, "True"),
-    Mutant("no read after an atomic use", HISTORY, CONFLICT, "WRITE in (later, earlier)"),
-    Mutant("an atomic use waits for another", HISTORY, CONFLICT, "not later == READ == earlier"),
+    Mutant("no read after write", RULE, CONFLICT, "later == WRITE", True, inlined_in=HISTORY),
+    Mutant("no write after read", RULE, CONFLICT, "earlier == WRITE", True, inlined_in=HISTORY),
+    Mutant("no write after write", RULE, CONFLICT, "later != earlier", True, inlined_in=HISTORY),
+    Mutant("a read waits for a read", RULE, CONFLICT, "True", inlined_in=HISTORY),
+    Mutant(
+        "no read after an atomic use",
+        RULE,
+        CONFLICT,
+        "WRITE in (later, earlier)",
+        inlined_in=HISTORY,
+    ),
+    Mutant(
+        "an atomic use waits for another",
+        RULE,
+        CONFLICT,
+        "not later == READ == earlier",
+        inlined_in=HISTORY,
+    ),
     Mutant("any earlier wait implies this one", TIMELINE, " and ticket <= waited.ticket", ""),
     Mutant(
         "the first conflict stands for all", TIMELINE, "ticket > wait.ticket", "not wait.ticket"
@@ -102,8 +116,8 @@ MUTANTS = [
     Mutant(
         "the search skips long records",
         HISTORY,
-        "node.reach > region.start:",
-        "node.region.end > region.start:",
+        "tree.reach <= region.start",
+        "tree.region.end <= region.start",
     ),
     Mutant("sharing forgets the uses so far", BLOCK, "shared.absorb(self.history)", "pass"),
     Mutant(
@@ -112,19 +126,14 @@ MUTANTS = [
         "(mode != READ or claim.exclusive)",
         "False",
     ),
-    Mutant("a use block has no closing event", "interop/use_block.pyx", "end.submit(None)", "pass"),
+    Mutant("a use block has no closing event", "interop/use_block.pyx", "end.close()", "pass"),
     Mutant(
         "a download is not waited for", "storage/downloads.py", "wait_for(*_start", "list(_start"
     ),
     Mutant("the host does not wait for pinned memory", PINNED, "wait_for(*fences)", "pass"),
     Mutant("a task does not wait for pinned memory", PINNED, "await reached(*fences)", "pass"),
     Mutant("an overlapping copy goes directly", TRANSFER, "target._overlaps(source) or ", ""),
-    Mutant(
-        "streams share a launch's graph",
-        "submit/route.pyx",
-        "graph.key != key or graph.stream != timeline.serial",
-        "False",
-    ),
+    Mutant("streams share a launch's graph", "submit/route.pyx", "timeline.serial << 48)", "0)"),
     Mutant(
         "a node keeps its old arguments",
         "driver/work.pyx",
@@ -133,7 +142,9 @@ MUTANTS = [
         True,
     ),
     # Scopes
-    Mutant("a sink outlasts its block", SCOPE, "self.sink.open = False", "pass"),
+    Mutant(
+        "a sink outlasts its block", "submit/sink.pyx", "sink.block = sink.recorder = None", "pass"
+    ),
     Mutant("ended scopes form a chain", SCOPE, "ended.parent = ended.parent.parent", "break"),
     Mutant("a block ends those inside it", SCOPE, "inner.append(scope)", "pass"),
     # Lifetime
@@ -188,7 +199,7 @@ MUTANTS = [
         "self.kept_stream = stream",
         "self.kept_stream = True",
     ),
-    Mutant("no cap on submissions in flight", TIMELINE, "IN_FLIGHT = 512", "IN_FLIGHT = 1000000"),
+    Mutant("no cap on submissions in flight", TIMELINE, "IN_FLIGHT = 1020", "IN_FLIGHT = 1000000"),
     Mutant(
         "a forked child goes on",
         "order/sweeper.py",
@@ -219,21 +230,21 @@ MUTANTS = [
     Mutant("a use does not see the current stream", HANDSHAKE, "block.see(current)", "pass"),
     Mutant(
         "an import does not see the current stream",
-        "interop/imports.py",
+        HAND_OVER,
         "block.see(library.current(block.context))",
         "pass",
     ),
     Mutant(
         "an export's birth is not ordered",
         SHARING,
-        "submit_access(HAND_OVER, block, keep_alive, stream, &region, mode)",
+        "hand_over(block, keep_alive, stream, &region, mode)",
         "0",
     ),
     Mutant(
         "an export's death is not ordered",
         SHARING,
-        "record_access(LIBRARY_WORK, block, keep_alive, stream)",
-        "pass",
+        "record_library_work(block, keep_alive, streams) and ",
+        "",
     ),
     Mutant(
         "closing frees what a consumer holds",
@@ -266,14 +277,12 @@ MUTANTS = [
     ),
     Mutant(
         "a borrow takes nothing over",
-        BORROW,
-        "record_access(HAND_OVER, block, keep_alive, stream, view._region)",
-        "pass",
+        HAND_OVER,
+        "    hand_over(block, keep_alive, stream, &region, WRITE)\n",
+        "",
     ),
-    Mutant("a borrow hands nothing back", BORROW, "if handed_on is not None:", "if False:"),
-    Mutant(
-        "the legacy stream has no stand-in", HANDSHAKE, "theirs = stand_in_for(timeline)", "pass"
-    ),
+    Mutant("a borrow hands nothing back", BORROW, "if give_back is not None:", "if False:"),
+    Mutant("the legacy stream has no proxy", HANDSHAKE, "theirs = proxy_for(timeline)", "pass"),
     Mutant(
         "a stand-in joins other threads' streams",
         HANDSHAKE,
@@ -315,8 +324,8 @@ MUTANTS = [
     ),
     Mutant(
         "a producer is given the capture's stream",
-        "interop/protocols.py",
-        "if not stream._timeline.is_capturing():",
+        OPERANDS,
+        "if not is_capturing(timeline_of(stream)):",
         "if True:",
     ),
     Mutant(
@@ -347,38 +356,29 @@ MUTANTS = [
     ),
     Mutant(
         "a policy takes work out of their graph",
-        SUBMISSION,
+        OPERANDS,
         "library if policy is None else None",
         "library",
     ),
     # Graphs
     Mutant("a graph owns nothing", RECORDING, "self._kept.merge(accesses, ", "(accesses, ", True),
+    Mutant("a graph has no edges", LAYOUT, "self.planner.stamp(<Accesses>accesses)", "pass", True),
+    Mutant("a chain goes on from any node", PLANNER, "self.chains[chain_end] = None", "pass"),
     Mutant(
-        "a graph has no edges",
-        DEPENDENCIES,
-        "accesses.stamp(self._history, chain, index + 1)",
-        "pass",
-        True,
-    ),
-    Mutant(
-        "a chain goes on from any node",
-        DEPENDENCIES,
-        "self._chain_ending_at.pop(max(ends))",
-        "self._chain_ending_at[max(ends)]",
-    ),
-    Mutant(
-        "a replay forgets a later write",
-        ACCESSES,
-        "new.mode if old.mode == new.mode else WRITE",
-        "old.mode",
+        "a replay forgets a later write", ACCESSES, "self.items[place[0] - 1].mode = WRITE", "pass"
     ),
     Mutant(
         "foreign work in a graph is no barrier",
         LAYOUT,
-        "self._barrier = {self._note_node(",
-        "_ = {self._note_node(",
+        "self.barrier = self.note_node(",
+        "self.note_node(",
     ),
-    Mutant("foreign work misses joined leaves", LAYOUT, ".union(self.unused[-1:])", ""),
+    Mutant(
+        "foreign work misses joined leaves",
+        LAYOUT,
+        "tails.union(self.unused[-1:]) if self.unused else tails",
+        "tails",
+    ),
     Mutant("opaque work in a graph is no barrier", LAYOUT, "= accesses.opaque and", "= False and"),
     Mutant(
         "opaque work under a policy is not ordered",
@@ -406,18 +406,42 @@ MUTANTS = [
         "pass",
     ),
     # Batches
-    Mutant(
-        "a group has no edges",
-        GROUP,
-        "submission.accesses.stamp(self.history, chain, index + 1)",
-        "pass",
-    ),
+    Mutant("a group has no edges", GROUP, "self.planner.stamp(submission.accesses)", "pass"),
     Mutant("a group ignores named streams", GROUP, "if submission.names_stream:", "if False:"),
     Mutant("a group is overtaken", GROUP, "return bool(waits)", "return False"),
-    Mutant("a group holds nothing", GROUP, "self.holds.extend(submission.accesses.holds)", "pass"),
+    Mutant(
+        "a group holds nothing",
+        GROUP,
+        "self.accesses.holds.extend(submission.accesses.holds)",
+        "pass",
+    ),
     Mutant("a group waits for one of its streams", GROUP, "    if others:", "    if False:"),
     Mutant("one stream waits for a group", GROUP, "in others:\n        if", "in ():\n        if"),
     Mutant("a batch defers opaque work", BATCH, "submission.accesses.opaque", "False"),
     Mutant("a batch defers pinned work", BATCH, "block.origin == Origin.PINNED", "False"),
     Mutant("a batch goes on after an export", BATCH, "view._borrow.handed_over = False", "pass"),
+    # Large graphs, and the cache
+    Mutant(
+        "columns that wrap into the next row are missed",
+        HISTORY,
+        "        or tree.high > low + tree.period\n",
+        "",
+    ),
+    Mutant(
+        "a subtree forgets its columns",
+        HISTORY,
+        "node.low, node.high = min(node.low, tree.low), max(node.high, tree.high)",
+        "pass",
+    ),
+    Mutant(
+        "a join does not stand for its crowd",
+        PLANNER,
+        "self.history.add(&span, <Mode>mode, self.chains[-1], len(self.chains))",
+        "pass",
+    ),
+    Mutant("a crowd is never joined", PLANNER, "count > CROWD and", "False and"),
+    Mutant(
+        "a busy graph goes to another stream", CACHE, "or last.completed == last.issued", "or True"
+    ),
+    Mutant("a batch forgets a refusal", GROUP, "self.batch.failure = error", "pass"),
 ]

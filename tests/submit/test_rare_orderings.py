@@ -10,8 +10,9 @@ from numpy.testing import assert_array_equal
 
 import cuda_oxide_py as ox
 from cuda_oxide_py.backends import active
+from cuda_oxide_py.driver.work import Work
 from cuda_oxide_py.order.sweeper import sweeper
-from cuda_oxide_py.submit.submission import LAUNCH, Submission
+from cuda_oxide_py.submit.submission import Submission
 from cuda_oxide_py.testing import hold
 
 pytest.importorskip("cupy")
@@ -56,9 +57,9 @@ def test_a_submission_keeps_what_it_holds_until_it_completes(streams):
     thing = Owner()
     alive = weakref.ref(thing)
     with hold(streams[0]):
-        with Submission(LAUNCH, streams[0]) as submission:
+        with Submission("launch", streams[0]) as submission:
             submission.accesses.hold(thing)
-            submission.submit(None)
+            submission.run(Work())
         del thing, submission
         release_what_is_finished()
         assert alive() is not None

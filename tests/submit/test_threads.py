@@ -10,6 +10,7 @@ from functools import partial
 import pytest
 from kernels import ramp, settled
 from numpy.testing import assert_array_equal
+from programs import python
 
 import cuda_oxide_py as ox
 from cuda_oxide_py.backends import active
@@ -143,3 +144,48 @@ def test_a_librarys_current_stream_is_not_mixed_up_with_another_threads(streams)
         assert library.current(context) is streams[0]
     assert not death.alive
     assert library.current(context) is streams[0]
+
+
+BESIDE_A_FULL_STREAM = """
+import threading
+import cupy
+import cuda_oxide_py as ox
+
+source = 'extern "C" __global__ void bump(int* x) { *x += 1; }'
+ours, theirs = ox.RawKernel(source, "bump"), cupy.RawKernel(source, "bump")
+x, y, idle = ox.zeros(1, "i4"), cupy.zeros(1, "i4"), ox.Stream()
+full, ours_ran, filled = cupy.cuda.Stream(non_blocking=True), threading.Event(), threading.Event()
+ours.compile(), theirs.compile(), ox.synchronize()
+
+def fill():
+    full.launch_host_func(lambda _: ours_ran.wait(), None)
+    for count in range(1200):
+        if count == 1000:
+            filled.set()
+        theirs((1,), (1,), (y,), stream=full)
+
+filler = threading.Thread(target=fill)
+filler.start()
+filled.wait()
+for _ in range(20_000):  # The other thread is blocked in the driver for nearly all of these.
+    ours((1,), (1,), (x,), stream=idle)
+ours_ran.set()
+filler.join()
+full.synchronize()
+print(x.item(), y.item())
+"""
+
+
+@pytest.mark.gpu
+@pytest.mark.timeout(40)
+def test_launches_go_on_while_another_thread_is_blocked_on_a_full_stream():
+    assert python("-c", BESIDE_A_FULL_STREAM) == "20000 1200\n"
+
+
+@pytest.mark.sim
+def test_launches_reuse_events_since_making_one_can_block(simt, streams, monkeypatch):
+    x = settled(0 * ramp())
+    monkeypatch.setattr(active().engine, "create_event", lambda: pytest.fail("made an event"))
+    for _ in range(3000):
+        simt.affine(x, 1, 1, stream=streams[0])
+    assert_array_equal(x.to_host(), 3000)

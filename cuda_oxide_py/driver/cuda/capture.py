@@ -8,15 +8,12 @@ from cuda.bindings import driver
 from ..interface import KernelNode
 from .conditional import Conditional, add_conditional, launch_test, load_test
 from .driver import check
+from .frontier import Frontier
 
 # CUDA 13 added edge data to the calls below; CUDA 12 has that form under a suffix.
 _capture_info = getattr(driver, "cuStreamGetCaptureInfo_v3", driver.cuStreamGetCaptureInfo)
-_update_dependencies = getattr(
-    driver, "cuStreamUpdateCaptureDependencies_v2", driver.cuStreamUpdateCaptureDependencies
-)
 _add_dependencies = getattr(driver, "cuGraphAddDependencies_v2", driver.cuGraphAddDependencies)
 _RELAXED = driver.CUstreamCaptureMode.CU_STREAM_CAPTURE_MODE_RELAXED
-_SET = int(driver.CUstreamUpdateCaptureDependencies_flags.CU_STREAM_SET_CAPTURE_DEPENDENCIES)
 
 
 def _node_parameters(node: KernelNode) -> object:
@@ -62,7 +59,7 @@ class Executable:
         driver.cuGraphExecDestroy(self.handle)
 
 
-class Recorder:
+class Recorder(Frontier):
     """See `interface.Recorder`. Relaxed, so that no thread's other calls can ruin it.
 
     A stream captures into one graph at a time. So for a body the capture is ended and begun again
@@ -70,17 +67,11 @@ class Recorder:
     """
 
     def __init__(self, stream: int) -> None:
+        super().__init__(stream)
         self._stream = stream
         self._around: list[Any] = []  # The graphs around the open bodies, the outermost first.
         self._conditionals: dict[int, Conditional] = {}
         check(driver.cuStreamBeginCapture(stream, _RELAXED))
-
-    def frontier(self) -> frozenset[int]:
-        return frozenset(map(int, check(_capture_info(self._stream))[3] or ()))
-
-    def set_frontier(self, nodes: frozenset[int]) -> None:
-        listed = [driver.CUgraphNode(node) for node in nodes]
-        check(_update_dependencies(self._stream, listed, None, len(listed), _SET))
 
     def join(self, nodes: frozenset[int]) -> int:
         graph = check(_capture_info(self._stream))[2]

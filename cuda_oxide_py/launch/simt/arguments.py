@@ -15,9 +15,9 @@ from ...driver.interface import TENSOR_MAP_BYTES
 from ...errors import ArgumentError
 from ...interop import imports, libraries
 from ...order.history import Mode
-from ...order.scope import current_scope
 from ...storage import unsafe
 from ...submit.placement import CUPY
+from ...submit.sink import current_sink
 from ...submit.submission import Submission
 from ...submit.untracked import Untracked
 from ...views import elements
@@ -177,7 +177,7 @@ def check_array(
             f"got the address {view._address:#x}, but one aligned to {parameter.align} is needed"
         )
     if parameter.kind == Kind.POINTER:
-        if not (names_memory or isinstance(current_scope().sink, Untracked)):
+        if not (names_memory or isinstance(current_sink(), Untracked)):
             raise ArgumentError(
                 "the runtime cannot see what these pointers reach; pass a list of the arrays, or "
                 "name them in the launch, as in read=[a, b], write=[c]"

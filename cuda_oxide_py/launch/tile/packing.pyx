@@ -34,7 +34,6 @@ import numpy as np
 from ...compiler.tile_specs import ConstantSpec, ScalarSpec
 from ...errors import ArgumentError
 from ...interop.imports import not_on_device
-from ...submit.submission import IMPORT
 from ...views import elements
 from ..lists import ArrayList, add_table
 
@@ -168,7 +167,7 @@ cdef class TileLauncher(Launcher):
 
     def _variant_for(self, tuple args):
         """The program and the code that a launch with these arguments would use."""
-        with Submission(IMPORT) as submission:
+        with Submission(None) as submission:
             variant = fit(self, None, submission, args)
         return variant.program, variant.code
 

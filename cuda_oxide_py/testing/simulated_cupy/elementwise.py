@@ -14,9 +14,9 @@ import numpy as np
 from ...launch.arguments import arg
 from ...launch.simt.kernel import RawKernel
 from ...order.context import current_context
-from ...order.scope import scoped
 from ...storage.unsafe import Bytes
 from ...submit.placement import CUPY
+from ...submit.sink import sending_to
 from ..races import RaceFinder
 from .array import ndarray, shared, view_in
 from .forwarding import is_foreign, unsupported
@@ -215,5 +215,5 @@ class ElementwiseKernel(Partial):
         kernel = _kernel("\n".join(lines), self.name, self._options)
         threads = min(block, math.prod(shape))
         grid, stream = -(-math.prod(shape) // threads), stream or CUPY.current(current_context())
-        with scoped(sink=RaceFinder(report)):
+        with sending_to(RaceFinder(report)):
             kernel((grid,), (threads,), (*args, *numbers), stream=stream)

@@ -12,9 +12,9 @@ from ...interop.library_arrays import library_view
 from ...memory.accesses import Accesses
 from ...order.context import current_context
 from ...order.history import Mode
-from ...order.scope import check_may_wait
 from ...submit.events import wait_for
 from ...submit.placement import CUPY
+from ...submit.sink import check_may_wait
 from ...support.callsite import warn
 
 strictness = [False]  # That of each patch in force, the innermost last.

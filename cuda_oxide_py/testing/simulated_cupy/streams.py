@@ -203,7 +203,7 @@ class Stream(_Current):
         self._ours.wait(event._ours)
 
     def is_capturing(self) -> bool:
-        return self._ours._timeline.is_capturing()
+        return stream.is_capturing(self._ours._timeline)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Stream) and self.ptr == other.ptr

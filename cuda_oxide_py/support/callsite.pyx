@@ -1,27 +1,31 @@
 """Where in the user's program a call came from, and warnings that point there."""
 
 import contextlib
-import sys
 import warnings
 from pathlib import Path
-from types import FrameType
 
-_OURS = (str(Path(__file__).parents[1]) + "/", contextlib.__file__)
-_warned: set[tuple[str, type[Warning]]] = set()
+from .. import errors
 
 
-def caller() -> tuple[FrameType | None, int]:
-    """The innermost frame outside this package, and its `stacklevel` for our caller."""
-    frame: FrameType | None = sys._getframe(1)
-    level = 1
-    while frame is not None and frame.f_code.co_filename.startswith(_OURS):
+cdef extern from "Python.h":
+    void* PyEval_GetFrame()
+
+
+cdef tuple OURS = (f"{Path(errors.__file__).parent}/", contextlib.__file__)
+cdef set warned = set()
+
+
+cdef tuple caller():
+    """The innermost frame outside this package, or None, and its `stacklevel`."""
+    frame, level = None if PyEval_GetFrame() == NULL else <object>PyEval_GetFrame(), 1
+    while frame is not None and (<str>frame.f_code.co_filename).startswith(OURS):
         frame, level = frame.f_back, level + 1
     return frame, level
 
 
 def call_site() -> str:
     """`file:line` of the innermost frame outside this package."""
-    frame, _ = caller()
+    frame = caller()[0]
     return "unknown" if frame is None else f"{frame.f_code.co_filename}:{frame.f_lineno}"
 
 
@@ -31,6 +35,7 @@ def warn(message: str, category: type[Warning]) -> None:
 
 def warn_once(message: str, category: type[Warning]) -> None:
     """Once for each call site, even under pytest, which has Python repeat its warnings."""
-    if (key := (call_site(), category)) not in _warned:
-        _warned.add(key)
+    key = call_site(), category
+    if key not in warned:
+        warned.add(key)
         warn(message, category)

@@ -1,0 +1,40 @@
+"""The frontier of a stream capture. It is read and set for every node, so this calls C directly."""
+
+from cpython.mem cimport PyMem_Free, PyMem_Malloc
+
+from ..table cimport Handle, Status, check, driver
+
+cdef enum:
+    REPLACE = 1  # CU_STREAM_SET_CAPTURE_DEPENDENCIES
+
+
+cdef class Frontier:
+    cdef Handle stream
+
+    def __init__(self, size_t stream):
+        self.stream = <Handle>stream
+
+    def frontier(self):
+        cdef int state
+        cdef Handle* nodes
+        cdef void* edges
+        cdef size_t index, count = 0
+        cdef Status status
+        with nogil:
+            status = driver.capture_info(self.stream, &state, NULL, NULL, &nodes, &edges, &count)
+        check(status)
+        return frozenset([<size_t>nodes[index] for index in range(count)])
+
+    def set_frontier(self, frozenset nodes):
+        cdef size_t count = 0
+        cdef Status status
+        cdef Handle* listed = <Handle*>PyMem_Malloc(len(nodes) * sizeof(Handle))
+        if listed == NULL:
+            raise MemoryError
+        for node in nodes:
+            listed[count] = <Handle><size_t>node
+            count += 1
+        with nogil:
+            status = driver.set_frontier(self.stream, listed, NULL, count, REPLACE)
+        PyMem_Free(listed)
+        check(status)
