@@ -1,47 +1,61 @@
-"""Opens the values that commit 36f913f pickled under the names of modules that are now gone.
+"""Opens what commit 36f913f pickled under the names of modules that are now gone.
 
 Pickle imports the module that a value names, perhaps as its first contact with this package. So
 these names go into `sys.modules` with the package. Real files would not do: importing a
 `backend/` folder would replace the function `ox.backend`.
 
-Stored values also name `launch.config`, `storage.pinned`, `storage.unsafe`, `ops.op` and
-`ops.task`. A class that leaves one of those has to stay importable from it.
+A name that stored values find in a module that still exists has to stay importable from it.
 """
 
 import sys
-from functools import partial
+from collections.abc import Callable
+from operator import attrgetter
 from types import ModuleType
 
 _PACKAGE = "cuda_oxide_py"
-# The classes of values in each old module. All are in the package itself, by the same name.
-_CLASSES = {
-    "backend": (),
-    "backend.interface": ("DeviceProperties",),
-    "ops.graph": ("GraphNode",),
-    "runtime": (),
-    "runtime.context": ("Device",),
-    "runtime.report": ("MemoryReport", "MemoryStats", "StorageEntry"),
-    "runtime.stream": ("Event",),
-    "storage.third_party": ("Span",),
-    "tools.trace": ("Access", "Trace"),
+# Each old module, and what stored values can name in it, as that is spelled below `ox`.
+_MOVED = {
+    "backend": "",
+    "backend.interface": "DeviceProperties",
+    "backend.select": "backend",
+    "launch.module": "RawModule",
+    "ops.graph": "Graph GraphNode",
+    "ops.scheduling": "scheduling.Dataflow scheduling.Policy scheduling.RoundRobin "
+    "scheduling.SingleStream",
+    "runtime": "",
+    "runtime.context": "Context Device current_context",
+    "runtime.reclaim": "reclaim.drain reclaim.sweep",
+    "runtime.report": "MemoryReport MemoryStats StorageEntry memory_report memory_stats",
+    "runtime.storage": "Storage",
+    "runtime.stream": "Event Stream synchronize testing.hold",
+    "storage.brackets": "capture use",
+    "storage.buffer": "DeviceBox DeviceBuffer",
+    "storage.third_party": "Span",
+    "tools.trace": "Access Trace TracedSubmission TracedWait trace",
+}
+# These modules still exist, and hand on the names that have left them.
+_LEFT = {
+    "launch.simt": "RawKernel",
+    "launch.tile": "TileKernel",
+    "storage.tensor": "asarray empty full zeros",
+    "storage.unsafe": "unsafe.untracked",
 }
 
 
-class _OldTrace:
-    """A stored trace has no `host_waits`, so it opens as a new one that is then filled in."""
+def moved_from(module: str) -> Callable[[str], object]:
+    """The `__getattr__` that finds the names which have left a module."""
 
-    def __new__(cls) -> "_OldTrace":
-        return sys.modules[_PACKAGE].Trace()  # type: ignore[no-any-return]
+    def find(name: str) -> object:
+        for path in (_MOVED | _LEFT)[module.removeprefix(f"{_PACKAGE}.")].split():
+            if path.rpartition(".")[2] == name:
+                return attrgetter(path)(sys.modules[_PACKAGE])
+        raise AttributeError(f"module {module!r} has no attribute {name!r}")
 
-
-def _find(module: str, name: str) -> object:
-    if name not in _CLASSES[module]:
-        raise AttributeError(f"{_PACKAGE}.{module} is gone; take {name} from {_PACKAGE}")
-    return _OldTrace if name == "Trace" else getattr(sys.modules[_PACKAGE], name)
+    return find
 
 
 def offer_old_modules() -> None:
-    for old in _CLASSES:
+    for old in _MOVED:
         module = ModuleType(f"{_PACKAGE}.{old}")
-        vars(module)["__getattr__"] = partial(_find, old)
+        vars(module)["__getattr__"] = moved_from(module.__name__)
         sys.modules[module.__name__] = module

@@ -16,6 +16,7 @@ from ..views import elements
 from ..views.view import View, new_view
 from . import transfer
 from .array import DeviceArray, allocate, filled
+from .old_pickles import moved_from
 from .orders import backwards, is_fortran, order_like
 
 _A = TypeVar("_A", bound=DeviceArray)
@@ -179,3 +180,6 @@ def public(view: View) -> Tensor | DeviceBuffer:
     if view.ndim != 1 and not view.is_contiguous:
         raise ArgumentError("an array of records must have one axis, or be contiguous")
     return view._derive(DeviceBuffer, shape=None if view.ndim == 1 else view.size)
+
+
+__getattr__ = moved_from(__name__)

@@ -8,6 +8,7 @@ from ..errors import ArgumentError
 from ..interop import wrapping
 from ..typing import DTypeLike, Shape
 from ..views import elements
+from .old_pickles import moved_from
 from .tensor import DeviceBuffer, Tensor, public
 
 
@@ -61,3 +62,6 @@ def from_raw_parts(
     submit is ordered by you; and bool holds only 0 or 1.
     """
     return public(wrapping.wrap(wrapping.described(ptr, shape, dtype, strides, readonly), owner))
+
+
+__getattr__ = moved_from(__name__)

@@ -1,7 +1,6 @@
 """Each recorded release: its documented names are still there, and what it stored still opens."""
 
 import asyncio
-import io
 import json
 import operator
 import pickle
@@ -24,23 +23,9 @@ def release(request):
     return HERE / request.param
 
 
-class WithoutMovedNames(pickle.Unpickler):
-    """Reads the file of 36f913f, which ends with functions and classes from private modules.
-
-    A name that is gone becomes None. No value could be built from that, so none goes unnoticed.
-    """
-
-    def find_class(self, module, name):
-        try:
-            return super().find_class(module, name)
-        except (ImportError, AttributeError):
-            return None
-
-
 @pytest.fixture
 def values(release):
-    reader = WithoutMovedNames if release.name == "36f913f" else pickle.Unpickler
-    return reader(io.BytesIO((release / "values.pickle").read_bytes())).load()
+    return pickle.loads((release / "values.pickle").read_bytes())
 
 
 def takes_the_same_calls(old, new):
@@ -130,9 +115,9 @@ def test_pickled_plain_values_open(values):
     assert ox.Stream().record(event).elapsed_ms(event) == 0
 
 
-def test_functions_and_classes_that_were_pickled_by_a_public_name_open():
-    named = pickle.loads((HERE / "404e9fa" / "values.pickle").read_bytes())["by name"]
-    assert len(named) > 100
+def test_functions_and_classes_that_were_pickled_by_name_open(values):
+    named = values["by name"]
+    assert len(named) > 80
     for name, thing in named.items():
         assert thing == operator.attrgetter(name)(ox)
 
