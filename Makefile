@@ -10,7 +10,7 @@ EXTRAS := $(CUDA)$(if $(filter tile,$(GPU)),$(comma)tile),test
 READY := .venv/ready-$(subst $(comma),-,$(EXTRAS))
 COMPILED := $(shell find cuda_oxide_py -name '*.pyx' -o -name '*.pxd')
 
-.PHONY: demo test lint bench soak mutate sanitize install-check clean
+.PHONY: demo test lint stubs bench soak mutate sanitize install-check clean
 
 demo: $(READY)
 	$(BIN)/python examples/inter_kernel.py
@@ -34,9 +34,11 @@ lint: $(READY) .venv/lint-tools
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	PATH="$(BIN):$$PATH" cython-lint $(COMPILED)
+	$(BIN)/python scripts/generate_stubs.py --check
 	$(BIN)/mypy
-	$(BIN)/python -m mypy.stubtest --mypy-config-file pyproject.toml --concise \
-		--ignore-missing-stub --ignore-disjoint-bases $(subst /,.,$(basename $(filter %.pyx,$(COMPILED))))
+
+stubs: .venv/lint-tools
+	$(BIN)/python scripts/generate_stubs.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
@@ -48,8 +50,8 @@ $(READY): pyproject.toml setup.py $(COMPILED) | $(BIN)/python
 	$(BIN)/python -m pip install --progress-bar off --editable '.[$(EXTRAS)]'
 	rm -f .venv/ready-* && touch $@
 
-.venv/lint-tools: | $(BIN)/python
-	$(BIN)/python -m pip install -q ruff mypy cython-lint build
+.venv/lint-tools: Makefile | $(BIN)/python
+	$(BIN)/python -m pip install -q ruff mypy cython-lint build 'stubgen-pyx==0.3.*'
 	touch $@
 
 clean:

@@ -23,7 +23,12 @@ setup(
     ext_modules=cythonize(
         extensions,
         build_dir="build/cython",
-        compiler_directives={"language_level": 3, "auto_pickle": False, "cdivision": True},
+        compiler_directives={
+            "language_level": 3,
+            "auto_pickle": False,
+            "cdivision": True,
+            "annotation_typing": False,  # The annotations are only for the stubs.
+        },
     ),
     options={"build_ext": {"parallel": os.cpu_count()}},
 )

@@ -74,6 +74,7 @@ def spelled(name: str, node: Any, returns: bool) -> str:
             argument.annotation = ast.Name(str(argument.annotation.value))
     node.args.args = [each for each in node.args.args if each.arg not in ("self", "cls")]
     spaced = re.sub(r"(: [^:=]+)=", r"\1 = ", ast.unparse(node.args))
+    spaced = spaced.replace("StreamLike | None", "StreamLike")  # Stubs add what it has already.
     call = f"{name}({spaced})"
     if "with_block" in map(ast.unparse, node.decorator_list):
         given = ast.unparse(node.returns.slice)
@@ -94,7 +95,7 @@ def fields(cls: type) -> Iterator[tuple[str, str]]:
     for node, following in itertools.pairwise([*body, None]):
         if isinstance(node, ast.AnnAssign):
             doc = following.value.value if isinstance(following, ast.Expr) else None
-            yield node.target.id, item(ast.unparse(node), doc)
+            yield node.target.id, item(re.sub(r"Final\[(.*)\]", r"\1", ast.unparse(node)), doc)
 
 
 def documentation(cls: type, name: str) -> str | None:

@@ -1,5 +1,22 @@
+# Generated from cupy_pool.pyx by `make stubs`. Do not edit.
+# mypy: allow-untyped-defs, allow-incomplete-defs, allow-any-generics
+"""Which stream CuPy's pool will reuse a block on. Checked on CuPy 14.2.
+
+The pool keeps an arena for each stream, and a dropped block goes back to the one that it came from.
+If that stream's later work comes after ours, the block needs no hold. CuPy does not show Python a
+block's arena, so its address is read from the object's own bytes. That is tried first on a pool of
+our own, and if anything looks different, no block's stream is ever known, and all are held.
+"""
+from typing import final
 from .feature import Feature
+ARENAS = Feature('cupy', 'each launch holds its CuPy arrays until it is complete', check_layout)
 
-ARENAS: Feature
+@final
+class Reader:
+    ...
 
-def is_reused_on(memory: object, stream: int) -> bool: ...
+def check_layout(cupy):
+    ...
+
+def is_reused_on(memory: object, stream: int) -> bool:
+    """Whether a `PooledMemory` surely goes back to the arena of the stream with this handle."""

@@ -10,6 +10,8 @@ cimport cython
 import contextlib
 import threading
 import warnings
+from collections.abc import Callable, Sequence
+from typing import NoReturn  # no-cython-lint
 
 from ..errors import CaptureError, DeviceError, OutOfMemoryError
 
@@ -61,7 +63,7 @@ cdef class DriverState:
 state = DriverState()
 
 
-def install(addresses, describe_status):
+def install(addresses: Sequence[int] | None, describe_status: Callable[[int], str]) -> None:
     """Fill the table with one address for each of ENTRIES; None keeps what is there."""
     cdef void** slots = <void**>&driver
     for index, address in enumerate(addresses or ()):
@@ -69,7 +71,7 @@ def install(addresses, describe_status):
     state.describe = describe_status
 
 
-cpdef int fail(Status status) except -1:
+cpdef int fail(Status status: int) except -1:  # type: (...) -> NoReturn
     """Raise the error for a status other than success."""
     if status == PYTHON_ERROR:
         raise vars(state.python_errors).pop("last")
@@ -97,12 +99,12 @@ cpdef int check_alive() except -1:
     return 0
 
 
-def set_fault(reason):
+def set_fault(reason: str | None) -> None:
     """Set or clear the fault with no warning: after a fork, or a reset of the simulator."""
     state.fault = reason
 
 
-def lost():
+def lost() -> bool:
     return state.fault is not None
 
 

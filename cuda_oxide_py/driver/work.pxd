@@ -1,12 +1,7 @@
 cimport cython
-from cpython.ref cimport PyObject
 from libc.stdint cimport int64_t, uint64_t
 
 from .table cimport Handle, Status
-
-cdef extern from "Python.h" nogil:
-    PyObject* item_without_gil "PyList_GET_ITEM"(PyObject* items, Py_ssize_t index)
-    Py_ssize_t length_without_gil "PyList_GET_SIZE"(PyObject* items)
 
 cdef struct Shape:  # It has no padding, so that two can be compared as bytes.
     int64_t grid[3]

@@ -10,8 +10,11 @@ from cpython.ref cimport PyObject
 from libc.string cimport memset
 from posix.time cimport CLOCK_MONOTONIC, clock_gettime, timespec
 
+from ..compat.cpython cimport item_without_gil, length_without_gil
 from . cimport table
 from .table cimport check, driver, pause_collector, resume_collector, status_for
+
+from collections.abc import Callable
 
 from .code import Geometry
 from .interface import KernelNode
@@ -23,14 +26,14 @@ cdef class Work:
     cdef Status enqueue(self, Handle stream) noexcept nogil:
         return 0
 
-    def __call__(self, size_t stream):
+    def __call__(self, size_t stream) -> None:
         """Enqueue on a stream of the current context."""
         cdef Status status
         with nogil:
             status = self.enqueue(<Handle>stream)
         check(status)
 
-    def forbid_early_start(self):
+    def forbid_early_start(self) -> None:
         """Have it wait for all that it depends on, even as a programmatic dependent launch."""
 
 
@@ -191,7 +194,7 @@ cdef inline unsigned* add_attribute(
 cdef class GraphLaunch(Work):
     cdef Handle graph
 
-    def __init__(self, size_t graph):
+    def __init__(self, size_t graph) -> None:
         self.graph = <Handle>graph
 
     cdef Status enqueue(self, Handle stream) noexcept nogil:
@@ -204,7 +207,7 @@ cdef class PythonWork(Work):
 
     cdef object function
 
-    def __init__(self, function):
+    def __init__(self, function: Callable[[int], object]) -> None:
         self.function = function
 
     cdef Status enqueue(self, Handle stream) noexcept nogil:

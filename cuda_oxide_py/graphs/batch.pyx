@@ -21,11 +21,14 @@ from ..submit.submission cimport Submission, live
 from ..submit.unsent cimport send_before, unsent
 from .group cimport Group, Owner
 
+from collections.abc import Iterator
+
 from ..order.deferred import OnDrop
 from ..order.history import Mode
 from ..storage.borrow import borrowed
 from ..submit.sink import sending_to
 from ..support.with_block import with_block
+from ..typing import ArrayLike
 
 
 @cython.final
@@ -178,7 +181,7 @@ cdef int leave_all(list managers) except -1:
 
 
 @with_block
-def batch(*arrays):
+def batch(*arrays: ArrayLike) -> Iterator[None]:
     """Send the block's launches, device copies and fills in groups, for a part of their usual cost.
 
     The results are those of the same code with no block. Each call is checked as usual, and its

@@ -10,10 +10,10 @@ got, so each launch is enqueued once. The same lets a send go on where an interr
 
 cimport cython
 
+from ..compat.cpython cimport pop_last
 from ..driver.table cimport enqueuing
 from ..driver.work cimport no_work
 from ..memory.pool cimport pool
-from ..order.deferred cimport pop_last
 from ..order.history cimport Mode
 from ..order.region cimport Region
 from ..order.scope cimport is_inside

@@ -47,7 +47,7 @@ cdef class Layout:
     cdef set resting_needs  # What the work of the open `use` blocks follows.
     cdef frozenset resting_frontier
 
-    def __init__(self, recorder, list calls):
+    def __init__(self, recorder, list calls) -> None:
         self.recorder, self.planner, self.calls = recorder, Planner(), calls
         self.use_blocks, self.unused, self.tails, self.branches = [], [], [], {}
         self.leaves, self.loose, self.resting_needs = set(), set(), set()
@@ -55,11 +55,13 @@ cdef class Layout:
         self.resting_frontier = frozenset()
 
     @property
-    def hides_memory(self):
+    def hides_memory(self) -> bool:
         """Whether any of its work may touch memory that it has not listed."""
         return self.barrier >= 0 or self.last_in_use_block >= 0
 
-    def add(self, str kind, str name, Accesses accesses, Work work, enqueue, tuple body=()):
+    def add(
+        self, str kind: str | None, str name, Accesses accesses, Work work, enqueue, tuple body=()
+    ) -> None:
         """Capture what `enqueue(work)` puts on the stream as one node, after those it needs."""
         cdef list touched = [accesses, *self.use_blocks]
         # A `use` block names what its work hides.
@@ -82,11 +84,11 @@ cdef class Layout:
             if is_barrier:
                 self.barrier = index
 
-    def begin_use(self, Accesses accesses):
+    def begin_use(self, Accesses accesses) -> None:
         self.planner.join_crowds(accesses, self._join)
         self.use_blocks.append(accesses)
 
-    def add_gate(self, block):
+    def add_gate(self, block: object) -> tuple[frozenset[int], int]:
         """Put an empty node between a block's earlier accesses and its later ones.
 
         Gives the driver's nodes that it follows, and the node itself.
@@ -107,7 +109,7 @@ cdef class Layout:
         self.note_node(HIDDEN, HIDDEN, touched or [], needs, ())
         return before, node
 
-    def widen_use_block(self, Accesses written):
+    def widen_use_block(self, Accesses written) -> None:
         """Have the open `use` blocks write some more, which can give them more to wait for."""
         moves = not self.needs_of([written]) <= self.resting_needs
         if moves:
@@ -116,7 +118,7 @@ cdef class Layout:
         if moves:
             self.rest()
 
-    def rest(self):
+    def rest(self) -> None:
         """Set the frontier for whatever another library enqueues next."""
         if self.use_blocks:
             self.resting_needs = self.needs_of(self.use_blocks)
@@ -134,7 +136,7 @@ cdef class Layout:
         tails = self.tails_of(list(self.loose))
         return tails.union(self.unused[-1:]) if self.unused else tails
 
-    def note_foreign_work(self):
+    def note_foreign_work(self) -> None:
         if self.recorder.frontier() == self.resting_frontier:
             return
         if self.use_blocks:

@@ -14,7 +14,7 @@ cimport cython
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from libc.string cimport memset
 
-from ..order.deferred cimport pop_last
+from ..compat.cpython cimport pop_last
 from ..order.history cimport MODES, Mode, conflict
 from ..order.timeline cimport Timeline, Wait
 

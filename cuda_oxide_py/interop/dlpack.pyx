@@ -12,7 +12,8 @@ from libc.stdlib cimport calloc, free
 
 from ..views.view cimport MAX_NDIM
 
-from collections import namedtuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,10 +21,9 @@ from .. import dtypes
 from ..compat.feature import Feature
 from ..errors import ArgumentError
 
-CUDA, CUDA_MANAGED = DL_CUDA, 13
+CUDA: int = DL_CUDA
+CUDA_MANAGED = 13
 
-# A foreign array, whichever protocol told of it. Its strides are in bytes, or None for C order.
-Described = namedtuple("Described", "address dtype shape strides readonly")
 
 _CODES = {
     **{np.dtype(f"i{size}"): (0, 8 * size, 1) for size in (1, 2, 4, 8)},
@@ -145,6 +145,16 @@ cdef object element_of(DLTensor* tensor):
     return _ELEMENTS[key]
 
 
+class Described(NamedTuple):
+    """A foreign array, whichever protocol told of it."""
+
+    address: int
+    dtype: np.dtype[Any]
+    shape: tuple[int, ...]
+    strides: tuple[int, ...] | None  # In bytes, or None for C order.
+    readonly: bool
+
+
 cdef object described(DLTensor* tensor, bint readonly):
     if tensor.device_type not in (CUDA, CUDA_MANAGED):
         raise ArgumentError(f"the DLPack tensor is on device type {tensor.device_type}, not CUDA")
@@ -186,7 +196,7 @@ cdef class Taken:
             deleter(header)
 
 
-def consume(capsule):
+def consume(capsule: object) -> tuple[Callable[[], Described], Callable[[], object]]:
     """Take a capsule over. Gives a call that reads it, and the one that must release it."""
     cdef Taken taken = Taken()
     taken.is_versioned = PyCapsule_IsValid(capsule, VERSIONED)

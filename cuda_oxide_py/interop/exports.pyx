@@ -7,6 +7,7 @@ from ..views.view cimport View
 from .dlpack cimport DL_CUDA, new_capsule
 
 import sys
+from typing import Any
 
 from .. import dtypes
 from ..driver.interface import LEGACY_STREAM
@@ -30,7 +31,7 @@ cdef int check_exportable(View view) except -1:
     return 0
 
 
-def to_cupy(View view not None):
+def to_cupy(View view not None) -> Any:
     check_exportable(view)
     block, start = view._block, view.region.start
     export = new_export(view, cupy_library.current(block.context), (cupy_library,))
@@ -40,7 +41,7 @@ def to_cupy(View view not None):
     return array
 
 
-def to_torch(View view not None):
+def to_torch(View view not None) -> Any:
     cdef int axis
     check_exportable(view)
     if running_torch() is None:
@@ -58,7 +59,9 @@ def to_torch(View view not None):
     return tensor
 
 
-def to_dlpack(View view not None, stream, max_version, device, copy):
+def to_dlpack(
+    View view not None, stream: int | None, max_version: Any, device: Any, copy: Any
+) -> Any:
     check_exportable(view)
     context = view._block.context
     if copy or (device is not None and tuple(device) != (DL_CUDA, context._ordinal)):
@@ -78,7 +81,7 @@ def to_dlpack(View view not None, stream, max_version, device, copy):
     return new_capsule(view, export, versioned, view._readonly)
 
 
-def array_interface(View view not None):
+def array_interface(View view not None) -> dict[str, Any]:
     check_exportable(view)
     dtype = view.dtype
     if elements.is_wrapper(dtype):

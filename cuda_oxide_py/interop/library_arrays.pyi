@@ -1,8 +1,44 @@
+# Generated from library_arrays.pyx by `make stubs`. Do not edit.
+# mypy: allow-untyped-defs, allow-incomplete-defs, allow-any-generics
+"""CuPy arrays and PyTorch tensors as they are passed, read without an exchange protocol.
+
+Those protocols cost more than a launch, and order the wrong streams. What must be remembered of
+an array (its block, and so its sharers) is kept for as long as the library's own object for the
+allocation lives: the base array in CuPy, the storage in PyTorch.
+"""
+from typing import final
 from ..order.history import Mode
-from ..submit.submission import Submission
+from ..submit.operands import Operands
 from ..views.view import View
 
-def remember_export(base: object, view: View) -> None: ...
-def export_owner(base: object) -> object: ...
-def library_view(array: object) -> View | None: ...
-def view_of(array: object, mode: Mode, submission: Submission) -> View | None: ...
+@final
+class Seen:
+    """What has been learnt of the two libraries and of their arrays."""
+
+    def __init__(self):
+        ...
+
+@final
+class Allocation:
+
+    def forget(self, _):
+        ...
+
+@final
+class CachedArray:
+    """What a launch needs of a CuPy array, kept so that the next one reads only its address.
+
+    That is all that can change in place, apart from the shape, which leaves the bytes as they are.
+    """
+
+def remember_export(base: object, view: View) -> None:
+    """An array that we made over a view has that view's block and rights."""
+
+def export_owner(base: object) -> object:
+    """What keeps an allocation's bytes alive, if we exported it. Otherwise None."""
+
+def library_view(array: object) -> View | None:
+    """A view of a CuPy array or a CUDA tensor; None for anything else."""
+
+def view_of(array: object, mode: Mode, operands: Operands) -> View | None:
+    """Any device array as a view that lasts for one submission; None if it is not one."""

@@ -10,6 +10,7 @@ from cpython.dict cimport PyDict_GetItem
 from cpython.weakref cimport PyWeakref_NewRef
 from libc.stdint cimport int64_t, uint64_t
 
+from ..compat.cpython cimport read_attribute as read, weak_target
 from ..memory.block cimport Block
 from ..memory.borrows cimport Borrow
 from ..order.region cimport contiguous
@@ -26,15 +27,6 @@ from . import libraries
 from .dlpack import DESCRIBER
 from .protocols import import_by_protocol
 from .round_trips import link_if_ours
-
-cdef extern from *:
-    """
-    #define read_attribute(descriptor, owner) \\
-        Py_TYPE(descriptor)->tp_descr_get(descriptor, owner, NULL)
-    #define weak_target(reference) (((PyWeakReference*)(reference))->wr_object)
-    """
-    object read "read_attribute"(object descriptor, object owner)
-    PyObject* weak_target(object reference)
 
 cdef str C_CONTIGUOUS = cupy_private.C_CONTIGUOUS
 
@@ -97,14 +89,14 @@ cdef Allocation discover(object base, Block block):
     return entry
 
 
-def remember_export(base, View view not None):
+def remember_export(base: object, View view not None) -> None:
     """An array that we made over a view has that view's block and rights."""
     cdef Allocation entry = remember(base, view._block)
     entry.borrow, entry.readonly = view._borrow, view._readonly
     entry.owner = view.storage._foreign_owner
 
 
-def export_owner(base):
+def export_owner(base: object) -> object:
     """What keeps an allocation's bytes alive, if we exported it. Otherwise None."""
     cdef Allocation entry = seen.allocations.get(<size_t><void*>base)
     return None if entry is None else entry.owner
@@ -263,7 +255,7 @@ cdef int learn_cupy(object array) except -1:
     return 0
 
 
-cpdef View library_view(object array):
+cpdef View library_view(object array):  # type: (...) -> View | None
     """A view of a CuPy array or a CUDA tensor; None for anything else."""
     cdef object kind = type(array)
     if kind is seen.cupy_type:
@@ -281,7 +273,7 @@ cpdef View library_view(object array):
     return None
 
 
-cpdef View view_of(object array, Mode mode, Operands operands):
+cpdef View view_of(object array, Mode mode, Operands operands):  # type: (...) -> View | None
     """Any device array as a view that lasts for one submission; None if it is not one."""
     if isinstance(array, View):
         return <View>array

@@ -64,7 +64,7 @@ def _from_dlpack(array: Any, operands: Operands) -> View:
     view = wrap(layout, OnDrop(release) if producer is None else (OnDrop(release), array))
     if immutable:
         view._block.immutable = True
-        view = view._derive()
+        view = view._derive(type(view))
     if stream is not None:
         # The producer has put its pending work before this stream, and before no other.
         record_library_work(view._block, view._keep_alive, [stream])

@@ -11,17 +11,21 @@ from ..order.history cimport READ, WRITE
 from ..order.scope cimport current_scope
 from ..submit.submission cimport Submission
 
+from collections.abc import Iterator
+
 from ..support.callsite import call_site
 from ..backends import active
 from ..support.with_block import with_block
 from ..order.scope import scoped
 from ..submit.placement import torch_stream_to_replace
+from ..submit.stream import Stream
+from ..typing import Arrays, StreamLike
 from .imports import add_arrays
 from .torch_streams import current_in_torch
 
 
 @with_block
-def use(read=(), write=(), stream=None):
+def use(read: Arrays = (), write: Arrays = (), stream: StreamLike = None) -> Iterator[Stream]:
     """Bracket a library call (cuBLAS, cuFFT, NCCL) that reads and writes these arrays.
 
     Gives the stream to enqueue on, which inside is also CuPy's current one, and PyTorch's if that

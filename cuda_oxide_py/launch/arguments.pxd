@@ -7,8 +7,8 @@ from ..submit.submission cimport Submission
 
 @cython.final
 cdef class Argument:
-    cdef readonly object array
-    cdef readonly str mode  # None leaves it to the kernel.
+    cdef readonly object array  # type: ArrayLike
+    cdef readonly str mode  # type: ModeName | Literal["atomic"] | None
     cdef readonly bint strided, cast
 
     cdef Mode mode_or(self, Mode otherwise) except *

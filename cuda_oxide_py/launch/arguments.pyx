@@ -5,18 +5,20 @@ cimport cython
 from ..order.history cimport ATOMIC, WRITE
 
 from collections.abc import Sequence
+from typing import Literal
 
 from ..errors import ArgumentError, BorrowError, ClosedError, LaunchWarning
 from ..interop.imports import add_arrays
 from ..support.callsite import warn
 from ..support.nesting import brief
+from ..typing import ArrayLike, ModeName
 
 
 @cython.final
 cdef class Argument:
     """An array with some of its checks overridden. Made by `ox.arg`."""
 
-    def __init__(self, array, str mode, bint strided, bint cast):
+    def __init__(self, array: object, str mode: str | None, bint strided, bint cast) -> None:
         self.array, self.mode, self.strided, self.cast = array, mode, strided, cast
 
     cdef Mode mode_or(self, Mode otherwise) except *:
@@ -25,7 +27,10 @@ cdef class Argument:
         return READ if self.mode == "read" else WRITE if self.mode == "write" else ATOMIC
 
 
-def arg(array, mode=None, strided=False, cast=False):
+def arg(
+    array: ArrayLike, mode: ModeName | Literal["atomic"] | None = None, strided: bool = False,
+    cast: bool = False
+) -> Argument:
     """One array argument with its checks overridden.
 
     `mode` replaces what the kernel says of it, as for a `T*` that is only read. `"atomic"` is a

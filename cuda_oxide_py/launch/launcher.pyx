@@ -11,7 +11,7 @@ from cpython.object cimport PyTypeObject
 from cpython.tuple cimport PyTuple_GET_ITEM
 from libc.stdint cimport int64_t
 
-from ..order.deferred cimport references
+from ..compat.cpython cimport allow_vectorcall, frames_are_hooked, references
 from ..order.context cimport default_context
 from ..order.scope cimport current_scope
 from ..submit.sink cimport direct
@@ -20,6 +20,8 @@ from ..submit.submission cimport new_submission, recycle
 from .arguments cimport add_named, argument_tuple, named_arrays, warn_of_empty_grid
 from .scalars cimport as_count
 
+from typing import TypeVar
+
 from ..errors import ArgumentError, OxideError
 from ..compat import torch_private
 from ..order import observer
@@ -27,24 +29,11 @@ from .checks import about_kernel
 from .config import dimensions, shared_bytes
 from .reporting import reported
 
+_C = TypeVar("_C", bound=type)
 
-cdef extern from *:
-    """
-    static void allow_vectorcall(PyTypeObject* type, Py_ssize_t offset) {
-        type->tp_vectorcall_offset = offset;
-        type->tp_flags |= Py_TPFLAGS_HAVE_VECTORCALL;
-    }
-    """
-    void allow_vectorcall(PyTypeObject* type, Py_ssize_t offset)
+
+cdef extern from "Python.h":
     Py_ssize_t PyVectorcall_NARGS(size_t)
-
-cdef extern from *:
-    """
-    #define frames_are_hooked() \\
-        (_PyInterpreterState_GetEvalFrameFunc(PyInterpreterState_Main()) \\
-            != _PyEval_EvalFrameDefault)
-    """
-    bint frames_are_hooked()
 
 cdef enum:
     LOWEST_ADDRESS = 256
@@ -61,7 +50,7 @@ cdef class Launcher:
         self.vectorcall = <void*>vectorcall
 
     @property
-    def __name__(self):
+    def __name__(self) -> str:
         return self._name
 
     cdef object call(self, PyObject** arguments, stream, shared_mem, bint early, tuple named):
@@ -222,7 +211,7 @@ cdef object call_in_full(Launcher self, PyObject** arguments, Py_ssize_t count, 
     )
 
 
-def fast_calls(type cls):
+def fast_calls(type cls: _C) -> _C:
     """Have Python call a subclass's instances through `vectorcall`, which is not inherited."""
     cdef Launcher sample = Launcher()
     allow_vectorcall(<PyTypeObject*>cls, <char*>&sample.vectorcall - <char*><void*>sample)

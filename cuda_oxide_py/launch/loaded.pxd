@@ -10,13 +10,13 @@ from .variables cimport Variables
 @cython.final
 cdef class LoadedKernel:
     cdef readonly str name
-    cdef readonly object function  # The backend's object for it.
+    cdef readonly object function  # type: Function  # The backend's object for it.
     cdef Handle handle  # The same, as the driver takes it.
     cdef Context context  # The primary context of its device.
     cdef Variables variables  # Its module's. None for a Tile kernel.
 
     cdef object device  # The device's properties, as this kind of kernel sees them.
-    cdef readonly object limits  # What compiling has fixed.
+    cdef readonly object limits  # type: checks.KernelLimits  # What compiling has fixed.
     cdef Shape largest  # The longest that each axis of a grid and of a block can be.
     cdef int64_t max_threads  # The most that a block can have, or 0 if a cluster is compiled in.
     cdef bint fits_a_node  # False if it has clusters or a carveout, which a graph's node may lose.

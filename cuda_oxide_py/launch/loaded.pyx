@@ -11,22 +11,26 @@ from ..submit.route cimport prepare_route
 
 import functools
 import math
+from collections.abc import Callable
 from numbers import Integral
 
-from ..driver.code import Geometry
+from ..driver.code import Function, Geometry
 from ..support.locks import Lock
 from ..support.nesting import brief
 from ..errors import LaunchError
 from ..order.context import ContextGuard
 from . import checks
-from .config import shared_bytes
+from .config import LaunchContract, shared_bytes
 
 cdef str DYNAMIC = "max_dynamic_shared_size_bytes"
 
 
 @cython.final
 cdef class LoadedKernel:
-    def __init__(self, str name, function, Context context, Variables variables, bint tile=False):
+    def __init__(
+        self, str name, function: Function, Context context, Variables variables: Variables | None,
+        bint tile=False
+    ) -> None:
         self.name, self.function, self.context, self.variables = name, function, context, variables
         self.handle = <Handle><size_t>function.handle
         attributes = function.attributes()
@@ -60,7 +64,9 @@ cdef class LoadedKernel:
         self.checked, self.checked_in = shape[0], context
         return 0
 
-    def check(self, Context context, geometry, contract=None):
+    def check(
+        self, Context context, geometry: Geometry, contract: LaunchContract | None = None
+    ) -> None:
         """Raise `LaunchError` unless the launch fits; opt in to the shared memory that it needs."""
         geometry = geometry._replace(cluster=geometry.cluster or self.limits.required_cluster)
         dynamic = max((geometry.shared_mem,) + tuple((contract and contract.shared_range) or ()))
@@ -75,11 +81,11 @@ cdef class LoadedKernel:
             if (geometry.cluster or geometry.cooperative) and all(geometry.grid):
                 checks.check_residency(geometry, self.resident_blocks(context, geometry))
 
-    def attributes(self):
+    def attributes(self) -> dict[str, int]:
         with ContextGuard(self.context):
             return self.function.attributes()
 
-    def set_attribute(self, str name, value):
+    def set_attribute(self, str name, value: int) -> None:
         if name == DYNAMIC:
             value = shared_bytes(value)
             checks.check_shared(value, self.limits, self.device)
@@ -127,7 +133,7 @@ def count_resident(function, context, geometry):
 cdef class Code:
     """One compiled form of a kernel, which is loaded on each device when it is first needed."""
 
-    def __init__(self, load):
+    def __init__(self, load: Callable[[Context], LoadedKernel]) -> None:
         self.load, self.by_device = load, {}
 
     cpdef LoadedKernel on(self, Context context):

@@ -10,16 +10,25 @@ from .launcher cimport Launcher
 from .loaded cimport Code, LoadedKernel
 
 import inspect
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
 
+from ..driver.code import Geometry
 from ..errors import ArgumentError, LaunchError
 from ..ops.op import DeviceOp, resolved
+from ..typing import Arrays, StreamLike
 from ..views.elements import describe
 from .config import LaunchConfig, LaunchContract
 from .launcher import fast_calls
 
+if TYPE_CHECKING:
+    from .simt.kernel import RawKernel
+    from .tile.kernel import TileKernel
 
-def check_preparable(kernel, config, contract=None, parameters=0):
+
+def check_preparable(
+    kernel: str, config: object, contract: object = None, parameters: int = 0
+) -> None:
     if not isinstance(config, LaunchConfig):
         raise ArgumentError(f"{kernel}: got {describe(config)}, but an ox.LaunchConfig is needed")
     if not (contract is None or isinstance(contract, LaunchContract)):
@@ -57,7 +66,10 @@ cdef class Launch(Launcher):
     cdef tuple named  # What `prepare` was given for `read=` and `write=`, or None.
     cdef dict __dict__
 
-    def __init__(self, Launcher kernel not None, config, geometry, contract, read, write):
+    def __init__(
+        self, Launcher kernel not None, config: LaunchConfig, geometry: Geometry,
+        contract: LaunchContract | None, read: Arrays, write: Arrays
+    ) -> None:
         self.launcher, self._name, self.positional = kernel, kernel._name, 1
         self.takes_handles = kernel.takes_handles
         self.given_config, self.geometry, self.contract = config, geometry, contract
@@ -70,20 +82,25 @@ cdef class Launch(Launcher):
         self.shape.programmatic = geometry.programmatic
 
     @property
-    def kernel(self):
+    def kernel(self) -> RawKernel | TileKernel:
         """The `RawKernel` or `TileKernel`."""
         return self.launcher
 
     @property
-    def config(self):
+    def config(self) -> LaunchConfig:
         """The shape that it was prepared with."""
         return self.given_config
 
-    def op(self, args, *, read=(), write=()):
+    def op(
+        self, args: Sequence[Any], *, read: Arrays = (), write: Arrays = ()
+    ) -> AsyncKernelLaunch:
         """The launch as a lazy op, checked and ordered when that is submitted."""
         return AsyncKernelLaunch(self, args, lasting(read), lasting(write))
 
-    def __call__(self, args, stream=None, *, read=(), write=()):
+    def __call__(
+        self, args: Sequence[Any], stream: StreamLike = None, *, read: Arrays = (),
+        write: Arrays = ()
+    ) -> None:
         cdef PyObject* given = <PyObject*>args
         self.call(&given, stream, None, False, named_arrays(read, write))
 
@@ -120,10 +137,10 @@ cdef class Launch(Launcher):
 fast_calls(Launch)
 
 
-class AsyncKernelLaunch(DeviceOp[tuple]):
+class AsyncKernelLaunch(DeviceOp[tuple[Any, ...]]):
     """Made by `Launch.op`. Its value is the argument tuple; ops among the arguments run first."""
 
-    def __init__(self, launch, args, read, write):
+    def __init__(self, launch: Launch, args: Sequence[Any], read: Arrays, write: Arrays) -> None:
         def enqueue(values):
             launch(values, read=read, write=write)
             return values

@@ -4,23 +4,7 @@ from libc.float cimport FLT_MAX
 from libc.math cimport isinf
 from libc.stdint cimport int64_t
 
-cdef extern from *:
-    """
-    /* Reads an int that fits 64 bits; of one digit, which is nearly any, without a call. */
-    static inline int small_int(PyObject* number, int64_t* value) {
-        int overflow = 0;
-        if (!PyLong_CheckExact(number)) return 0;
-    #if PY_VERSION_HEX >= 0x030C0000
-        if (PyUnstable_Long_IsCompact((PyLongObject*)number)) {
-            *value = PyUnstable_Long_CompactValue((PyLongObject*)number);
-            return 1;
-        }
-    #endif
-        *value = PyLong_AsLongLongAndOverflow(number, &overflow);
-        return !overflow;
-    }
-    """
-    bint small_int(PyObject* number, int64_t* value)
+from ..compat.cpython cimport small_int
 
 cdef bint is_bool(object value) noexcept
 cdef bint other_integer(object value, int64_t* integer) except -1

@@ -10,8 +10,12 @@ result. There a launch accesses just the variables that its kernel names, handed
 cimport cython
 
 from ..memory.accesses cimport Extent
+from ..order.context cimport Context
+from ..order.history cimport Mode
 from ..submit.call_order cimport displaced_streams
 from ..submit.sink cimport direct
+
+from collections.abc import Callable
 
 import numpy as np
 
@@ -31,12 +35,15 @@ cdef class Variables:
     kernel accesses each symbol.
     """
 
-    def __init__(self, context, locate, named_by):
+    def __init__(
+        self, context: Context, locate: Callable[[str], tuple[int, int]],
+        named_by: Callable[[str], dict[str, Mode]]
+    ) -> None:
         self.context, self.locate, self.named_by = context, locate, named_by
         self.views, self.named = {}, {}
         self.handed_out, self.caught_up = [], set()
 
-    def hand_out(self, address, nbytes, mode):
+    def hand_out(self, address: int, nbytes: int, mode: Mode) -> View:
         """A view for the user, with which every launch is ordered from now on."""
         view = self._view_at(address, nbytes)
         self.handed_out.append((view, mode))

@@ -16,7 +16,7 @@ cdef class Extent:
     cdef readonly object _keep_alive  # What keeps the bytes from being freed. None once closed.
     cdef readonly object _use_hook  # None, or a context manager to enter around each submission.
     cdef readonly object _autograd  # None, or the PyTorch tensor whose version a write bumps.
-    cdef readonly Borrow _borrow  # The borrow that it is a view of, or None.
+    cdef readonly Borrow _borrow  # type: Borrow | None  # The borrow that it is a view of.
     cdef readonly bint _readonly
     cdef bint unrestricted  # Whether it is open and not empty, and nothing above limits its use.
 
@@ -38,7 +38,7 @@ cdef class Accesses:
     cdef public bint opaque  # Whether the work may also touch memory that is not listed.
     cdef bint private  # Whether some of the memory is known only to the runtime, as staging is.
     # Each of these is None until it is needed.
-    cdef readonly list holds  # Other objects that have to outlast the work, such as textures.
+    cdef readonly list holds  # type: list[Any] | None  # What else has to outlast the work.
     cdef list use_hooks  # Pairs of a hook and the mode to tell it.
     cdef list tensors  # The PyTorch tensors that are written.
     # NULL until a merge. Then a hash table of twice the capacity, with each position plus one.

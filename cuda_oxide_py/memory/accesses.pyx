@@ -13,7 +13,7 @@ from .block cimport Origin
 from .borrows cimport Claim, blocking_claim, refusal
 from ..order.history cimport READ, WRITE, repeats_latest
 from ..order.region cimport covers, overlap, same
-from ..order.timeline cimport fences_of
+from ..order.timeline cimport Fence, fences_of
 
 from ..compat.torch_private import version_bumper
 from ..errors import BorrowError, ClosedError, ContextMismatchError
@@ -29,14 +29,14 @@ cdef class Extent:
             raise ClosedError(f"this view ended with {self._borrow.description}")
         return 0
 
-    def _overlaps(self, Extent other not None):
+    def _overlaps(self, Extent other not None) -> bool:
         return overlap(&self.region, &other.region)
 
-    def _covers(self, Extent other not None):
+    def _covers(self, Extent other not None) -> bool:
         return covers(&self.region, &other.region)
 
     @property
-    def _region(self):
+    def _region(self) -> dict[str, int]:
         return self.region
 
 
@@ -82,7 +82,9 @@ cdef class Accesses:
             NULL if extent._borrow is None else <PyObject*>extent._borrow,
         )
 
-    def add_block(self, Block block not None, keep_alive, Mode mode, region=None):
+    def add_block(
+        self, Block block not None, keep_alive: object, Mode mode, region: object = None
+    ) -> None:
         """Add all of a block, or a region of it, whatever the rights of its views."""
         cdef Region used = block.region
         if region is not None:
@@ -90,11 +92,11 @@ cdef class Accesses:
         if used.start != used.end:
             append(self, &used, mode, <PyObject*>block, <PyObject*>keep_alive, NULL)
 
-    def hold(self, thing):
+    def hold(self, thing: object) -> None:
         """Keep an object alive until the work is complete."""
         self.holds = extended(self.holds, [thing])
 
-    def merge(self, Accesses other not None, list keep_alives=None):
+    def merge(self, Accesses other not None, list keep_alives=None) -> None:
         """Take on another's accesses, as a graph does. Only the runtime could track the result.
 
         With `keep_alives`, it keeps one of those for each access, in place of the other's.
@@ -146,7 +148,7 @@ cdef class Accesses:
         if self.holds is not None or self.use_hooks is not None or self.tensors is not None:
             self.holds = self.use_hooks = self.tensors = None
 
-    def listed(self):
+    def listed(self) -> list[tuple[Block, object, dict[str, int], Mode]]:
         """The block, keep-alive, region and mode of each access."""
         cdef list found = []
         for index in range(self.count):
@@ -154,7 +156,7 @@ cdef class Accesses:
             found.append((<Block>item.block, <object>item.keep_alive, item.region, item.mode))
         return found
 
-    def is_shared_with(self, library):
+    def is_shared_with(self, library: object) -> bool:
         cdef Py_ssize_t index
         for index in range(self.count):
             sharers = (<Block>self.items[index].block).sharers
@@ -163,7 +165,7 @@ cdef class Accesses:
         return False
 
     @property
-    def is_merged(self):
+    def is_merged(self) -> bool:
         """Whether others have been merged into it, as a graph's nodes are."""
         return self.places != NULL
 
@@ -175,7 +177,7 @@ cdef class Accesses:
                 check_claims(&self.items[index])
         return 0
 
-    def claim(self, Borrow borrow not None):
+    def claim(self, Borrow borrow not None) -> None:
         """Put every access under a borrow: shared for reads, and exclusive for the others."""
         cdef Claim claim
         cdef list claims = [], empty
@@ -214,13 +216,15 @@ cdef class Accesses:
                 used.find_conflicts(&access.region, access.mode, waiter, waits, index)
         return 0
 
-    def conflicts(self, History history=None):
+    def conflicts(self, History history=None) -> list[Fence]:
         """For each timeline, the latest fence that this work depends on, complete or not."""
         cdef list waits = []
         self.find_conflicts(history, None, waits)
         return fences_of(waits)
 
-    cpdef int stamp(self, History history, Timeline timeline, uint64_t ticket) except -1:
+    cpdef int stamp(
+        self, History history: History | None, Timeline timeline, uint64_t ticket
+    ) except -1:
         """Record the accesses under a ticket. With no `history`, each block's is used."""
         cdef Py_ssize_t index
         cdef Access* access

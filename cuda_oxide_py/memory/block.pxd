@@ -27,7 +27,7 @@ cdef class Sharers:
 cdef class Block:
     # What every access reads comes first, so that it shares a cache line.
     cdef History history  # The records that order its accesses.
-    cdef readonly Sharers sharers  # None while no other library can touch it.
+    cdef readonly Sharers sharers  # type: Sharers | None  # None while only we can touch it.
     cdef readonly Context context
     cdef public object devices  # For virtual memory, the devices that were granted it; else None.
     cdef readonly Origin origin
@@ -37,7 +37,7 @@ cdef class Block:
     cdef Region region  # All its bytes, which may be more than were asked for.
     cdef readonly uint64_t nbytes  # The size that was asked for.
     cdef readonly uint64_t serial  # What users see as `Storage.id`.
-    cdef public object name  # What the user calls it, or None.
+    cdef public object name  # type: str | None  # What the user calls it.
     cdef public object site  # Where it was allocated, if anyone was observing then.
 
     # Lifetime.

@@ -1,55 +1,90 @@
-from collections.abc import Callable
-from enum import IntEnum
-from typing import Any, final
+# Generated from block.pyx by `make stubs`. Do not edit.
+# mypy: allow-untyped-defs, allow-incomplete-defs, allow-any-generics
+"""One allocation as the runtime sees it: its bytes, its history, and who else can touch it.
 
+Users hold views and storage, which can die at any moment. The block outlives them, because its
+records are what says when the memory is really free.
+
+Another library's work leaves no records. What is known of it is the streams on which that library
+was seen, so each access to a shared block is ordered with all of those.
+"""
+from typing import final
+from enum import IntEnum
+from typing import Any, Final
 from ..order.context import Context
 from ..order.history import Mode
 from ..order.timeline import Fence
-from ..submit.placement import Library
-from ..submit.stream import Stream
 
 class Origin(IntEnum):
-    DEVICE = 0
-    PINNED = 1
-    ADOPTED = 2
-    FOREIGN = 3
+    DEVICE = ...
+    PINNED = ...
+    ADOPTED = ...
+    FOREIGN = ...
 
 @final
 class Sharers:
-    streams: list[Stream]
-    libraries: list[Library]
-    members: set[object]
-    joins: int
+    """The libraries that can touch a block without telling us, and their streams."""
+    libraries: Final[list[Any]]
+    streams: Final[list[Any]]
+    members: Final[set[Any]]
+    joins: Final[int]
+
+    def __init__(self):
+        ...
 
 @final
 class Block:
-    origin: Origin
-    context: Context
-    nbytes: int
-    serial: int
-    sharers: Sharers | None
-    site: str | None
-    is_abandoned: Callable[[Any], bool] | None
-    devices: set[int] | None
-    pooled: bool
+    sharers: Final[Sharers | None]
+    context: Final[Context]
+    devices: Any
+    origin: Final[Origin]
     immutable: bool
-    resizer: object
-    library: Library | None
+    library: Final[Any]
+    nbytes: Final[int]
+    serial: Final[int]
     name: str | None
-    @property
-    def ptr(self) -> int: ...
-    @property
-    def is_shared(self) -> bool: ...
-    def expose(self) -> int: ...
-    def share(self) -> int: ...
-    def check_not_resized(self) -> int: ...
-    def join(self, member: object, *libraries: Library) -> None: ...
-    def add_libraries(self, *libraries: Library) -> None: ...
-    def see(self, stream: Stream) -> int: ...
-    def leave(self, member: object, recorded_at: int = -1) -> bool: ...
-    def note(self, fence: Fence, mode: Mode) -> None: ...
-    def fences(self) -> list[Fence]: ...
+    site: Any
+    owner: Final[Any]
+    pooled: bool
+    free_waits: bool
+    resizer: Final[Any]
+    is_abandoned: Any
 
-def foreign_block(
-    context: Context, start: int, nbytes: int, library: Library | None = None
-) -> Block: ...
+    @property
+    def ptr(self) -> int:
+        ...
+
+    @property
+    def is_shared(self) -> bool:
+        """Whether its address may be known outside the runtime."""
+
+    def share(self) -> int:
+        """Move to the shared history, because other names for the address may now appear."""
+
+    def see(self, stream: Any) -> int:
+        """Note that a sharer may have work for the block on this stream."""
+
+    def check_not_resized(self) -> int:
+        """PyTorch's `resize_` frees a storage's bytes, however many hold the storage itself."""
+
+    def join(self, member: object, *libraries: Any) -> None:
+        """Add a sharer, under any hashable name. Joining again only adds libraries."""
+
+    def add_libraries(self, *libraries: Any) -> None:
+        """Have more libraries count as sharers, for as long as it has any members."""
+
+    def leave(self, member: object, recorded_at: int=-1) -> bool:
+        """Remove a sharer, and say whether that was possible. It is safe to repeat.
+
+        The last can leave only once the work on all the sharers' streams has been recorded. Pass
+        the number of `joins` at that time, since a later one may have brought more work.
+        """
+
+    def note(self, fence: Fence, mode: Mode) -> None:
+        """Count a submission that has been made already as an access to all of it."""
+
+    def fences(self) -> list[Fence]:
+        """For each stream that has not finished with it, the latest access."""
+
+def foreign_block(context: Context, start: int, nbytes: int, library: Any | None=None) -> Block:
+    """Someone else's memory. Its library, if given, is a sharer for good."""

@@ -13,6 +13,8 @@ from ..order.history cimport WRITE, Mode, shared
 from ..order.region cimport contiguous
 from ..order.timeline cimport Fence, fences_of
 
+from typing import Any
+
 from ..errors import ArgumentError
 
 cdef enum:
@@ -42,11 +44,11 @@ cdef class Sharers:
 @cython.no_gc  # Otherwise a cycle through a view would finalize the owner with work in flight.
 cdef class Block:
     @property
-    def ptr(self):
+    def ptr(self) -> int:
         return self.region.start
 
     @property
-    def is_shared(self):
+    def is_shared(self) -> bool:
         """Whether its address may be known outside the runtime."""
         return self.history is shared
 
@@ -57,7 +59,7 @@ cdef class Block:
             self.history = self.usage = shared
         return 0
 
-    cpdef int see(self, object stream) except -1:
+    cpdef int see(self, stream: Any) except -1:
         """Note that a sharer may have work for the block on this stream."""
         if self.sharers is None or (self.sharers.streams and self.sharers.streams[-1] is stream):
             return 0
@@ -82,14 +84,14 @@ cdef class Block:
             )
         return 0
 
-    def join(self, member, *libraries):
+    def join(self, member: object, *libraries: Any) -> None:
         """Add a sharer, under any hashable name. Joining again only adds libraries."""
         own_sharers(self)
         self.share()
         self.sharers.members.add(member)
         self.add_libraries(*libraries)
 
-    def add_libraries(self, *libraries):
+    def add_libraries(self, *libraries: Any) -> None:
         """Have more libraries count as sharers, for as long as it has any members."""
         if self.sharers is None:
             return
@@ -100,7 +102,7 @@ cdef class Block:
         sharers.joins += 1
         counters.sharing_changes += 1
 
-    def leave(self, member, Py_ssize_t recorded_at=-1):
+    def leave(self, member: object, Py_ssize_t recorded_at=-1) -> bool:
         """Remove a sharer, and say whether that was possible. It is safe to repeat.
 
         The last can leave only once the work on all the sharers' streams has been recorded. Pass
@@ -116,11 +118,11 @@ cdef class Block:
             return False
         return True
 
-    def note(self, Fence fence not None, Mode mode):
+    def note(self, Fence fence not None, Mode mode) -> None:
         """Count a submission that has been made already as an access to all of it."""
         self.history.add(&self.region, mode, fence.timeline, fence.ticket)
 
-    def fences(self):
+    def fences(self) -> list[Fence]:
         """For each stream that has not finished with it, the latest access."""
         cdef list waits = []
         self.usage.find_conflicts(&self.region, WRITE, None, waits, -1)
@@ -157,7 +159,7 @@ cdef Block new_block(Origin origin, Context context, uint64_t start, uint64_t nb
     return block
 
 
-cpdef Block foreign_block(Context context, uint64_t start, uint64_t nbytes, object library=None):
+cpdef Block foreign_block(Context context, uint64_t start, uint64_t nbytes, library: Any = None):
     """Someone else's memory. Its library, if given, is a sharer for good."""
     cdef Block block = new_block(FOREIGN, context, start, nbytes)
     if library is not None:

@@ -19,11 +19,13 @@ from ..errors import BorrowError
 cdef class Borrow:
     """One `borrow`, `use` block or host access. `Accesses.claim` gives it its claims."""
 
-    def __init__(self, str description not None, Borrow parent=None, lent_to=None):
+    def __init__(
+        self, str description not None, Borrow parent=None, lent_to: object = None
+    ) -> None:
         self.description, self.parent, self.open, self.claims = description, parent, True, []
         self.lent_to = lent_to
 
-    def end(self):
+    def end(self) -> None:
         cdef Claim claim
         self.open = self.handed_over = False
         self.lent_to = None

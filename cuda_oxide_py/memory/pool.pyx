@@ -19,13 +19,12 @@ to the sweeper.
 cimport cython
 from cpython.ref cimport PyObject
 
+from ..compat.cpython cimport pop_last, references
 from ..driver.table cimport check_alive, enqueuing, state
 from ..order.history cimport READ, History, Record, shared
 from ..order.timeline cimport in_flight
 from .block cimport counters, new_block, unused
-from ..order.deferred cimport (
-    discard, discard_postponed, hurry_all, pop_last, queues, references, run_own_releases
-)
+from ..order.deferred cimport discard, discard_postponed, hurry_all, queues, run_own_releases
 
 import contextlib
 import gc
@@ -422,24 +421,24 @@ def after_collection(str phase, dict info):
         return_spares()
 
 
-def release_finished():
+def release_finished() -> None:
     """Release what finished work was holding. Never waits, and makes no simulated work run."""
     check_alive()
     run_own_releases()
     pool.sweep(False)
 
 
-def pending_blocks():
+def pending_blocks() -> list[Block]:
     """The blocks that only the runtime holds."""
     return parked_blocks() + pool.dropped + abandoned_blocks()
 
 
-def totals():
+def totals() -> tuple[int, int, int, int]:
     """Live, pending, peak and pinned bytes."""
     foreign = sum([block.nbytes for block in abandoned_blocks()])
     pinned = pool.pinned.live + pool.pinned.pending
     return pool.device.live, pool.device.pending + foreign, pool.peak, pinned
 
 
-def reset_peak():
+def reset_peak() -> None:
     pool.peak = pool.device.live + pool.device.pending

@@ -4,20 +4,25 @@ They are compiled because a `choose` in Python would cost more than the rest of 
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from numbers import Integral
 
 from ..errors import ArgumentError
+from ..order.context import Context
 from ..order.scope import ScopeBlock, current_scope
 from ..submit.stream import Stream, as_stream
 
 
 class Policy(ScopeBlock, ABC):
-    """The base of a policy. Inside `with policy:` it is asked for each submission's stream."""
+    """The base of a policy. Inside `with policy:` it is asked for each submission's stream.
 
-    streams = ()
+    `streams` are those that it chooses among, if it says. Allocations go to their context.
+    """
+
+    streams: Sequence[Stream] = ()
 
     @abstractmethod
-    def choose(self, follows):
+    def choose(self, follows: Sequence[Stream]) -> Stream:
         """The stream for work that depends on the latest submission of each of `follows`."""
 
     def _scope_changes(self):
@@ -30,13 +35,13 @@ class RoundRobin(Policy):
 
     _turn = 0
 
-    def __init__(self, n=4, context=None):
+    def __init__(self, n: int = 4, context: Context | None = None) -> None:
         if not (isinstance(n, (int, Integral)) and 1 <= n <= 1024):
             raise ArgumentError(f"a policy needs from 1 to 1024 streams; got {n!r}")
         if not self.streams:
             self.streams = tuple([Stream(context=context) for _ in range(n)])
 
-    def choose(self, follows):
+    def choose(self, follows: Sequence[Stream]) -> Stream:
         return next_in_turn(self, self.streams)
 
 
@@ -52,14 +57,14 @@ cdef object next_in_turn(object policy, object streams):
 class SingleStream(RoundRobin):
     """Everything goes to one stream of the policy's own."""
 
-    def __init__(self, context=None):
+    def __init__(self, context: Context | None = None) -> None:
         super().__init__(1, context)
 
 
 class Dataflow(RoundRobin):
     """A chain of dependent work stays on one of `n` streams; a new chain takes the next."""
 
-    def choose(self, follows):
+    def choose(self, follows: Sequence[Stream]) -> Stream:
         streams = self.streams
         for stream in follows:
             for own in streams:

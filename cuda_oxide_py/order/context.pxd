@@ -18,7 +18,7 @@ cdef class Context:
     cdef Handle handle
     cdef readonly int _ordinal  # The number of its device.
     cdef readonly Context _primary  # Its device's primary context, which may be itself.
-    cdef readonly object _properties
+    cdef readonly object _properties  # type: DeviceProperties
     cdef readonly dict _streams  # The runtime's own streams in it, by their role.
     cdef set peers  # The contexts whose storage it may use.
     cdef int multiprocessors

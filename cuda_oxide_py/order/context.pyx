@@ -14,8 +14,9 @@ from .scope cimport current_scope, enter_scope, leave_scope
 
 import operator
 from functools import partial
+from typing import Never, Self
 
-from ..driver.interface import LIMITS
+from ..driver.interface import LIMITS, DeviceProperties
 from ..support.locks import Lock
 from ..backends import active
 from ..errors import ArgumentError, ContextMismatchError, DeviceError
@@ -32,50 +33,50 @@ class Device:
     Raises `DeviceError` if there is no such GPU.
     """
 
-    def __init__(self, ordinal=0):
+    def __init__(self, ordinal: int = 0) -> None:
         check_alive()
         self._ordinal, count = operator.index(ordinal), Device.count()
         if not 0 <= self._ordinal < count:
             raise DeviceError(f"there is no device {ordinal}; this machine has {count}")
 
     @staticmethod
-    def count():
+    def count() -> int:
         """How many devices there are."""
         return active().device_count()
 
     @property
-    def ordinal(self):
+    def ordinal(self) -> int:
         """Its number, as CuPy and PyTorch count."""
         return self._ordinal
 
     @property
-    def properties(self):
+    def properties(self) -> DeviceProperties:
         """Its name, its size and the limits that launches are checked against."""
         return primary_context(self._ordinal)._properties
 
     @property
-    def name(self):
+    def name(self) -> str:
         """Its product name."""
         return self.properties.name
 
     @property
-    def compute_capability(self):
+    def compute_capability(self) -> tuple[int, int]:
         """Major and minor, such as `(9, 0)`."""
         return self.properties.compute_capability
 
     @property
-    def total_memory(self):
+    def total_memory(self) -> int:
         """Its memory in bytes."""
         return self.properties.total_memory
 
-    def primary_context(self):
+    def primary_context(self) -> Context:
         """The context that CuPy and PyTorch use. It is always the same object.
 
         The first call starts the device, and waits for whatever is running on it.
         """
         return primary_context(self._ordinal)
 
-    def create_context(self, sms=None):
+    def create_context(self, sms: int | None = None) -> Context:
         """A green context with at least `sms` multiprocessors, or all of them.
 
         It lasts as long as the process. Raises `ArgumentError` if the device has fewer.
@@ -88,7 +89,7 @@ class Device:
             handle, given = active().create_context(self._ordinal, wanted)
         return open_context(handle, self, primary, given)
 
-    def can_access_peer(self, other):
+    def can_access_peer(self, other: Device) -> bool:
         """Whether this device's kernels can reach the other's memory."""
         if not isinstance(other, Device):
             raise ArgumentError(f"can_access_peer needs a Device; got {type(other).__name__}")
@@ -108,7 +109,7 @@ class Device:
 cdef class Context:
     """Where streams and storage belong. `with context:` makes it the default, and nests."""
 
-    def __init__(self):
+    def __init__(self, *args: Never, **kwargs: Never) -> None:
         raise TypeError("use Device(n).primary_context() or Device(n).create_context()")
 
     cdef Status enter(self, bint* pushed) noexcept nogil:
@@ -157,30 +158,30 @@ cdef class Context:
             event.next, self.free_events = self.free_events, event
 
     @property
-    def _handle(self):
+    def _handle(self) -> int:
         return <size_t>self.handle
 
-    def _room(self):
+    def _room(self) -> int:
         """About how many bytes can still be allocated on its device."""
         with ContextGuard(self._primary):
             return active().room(self._ordinal)
 
     @property
-    def device(self):
+    def device(self) -> Device:
         """The device that it is on."""
         return self._device
 
     @property
-    def is_primary(self):
+    def is_primary(self) -> bool:
         """Whether it is the context that CuPy and PyTorch use."""
         return self._primary is self
 
     @property
-    def sms(self):
+    def sms(self) -> int:
         """How many multiprocessors its kernels run on."""
         return self.multiprocessors
 
-    def enable_peer(self, other):
+    def enable_peer(self, other: Context) -> None:
         """Let this context's streams use the other's storage. It is one way, and safe to repeat.
 
         Raises `DeviceError` if the hardware has no path between the two devices.
@@ -194,28 +195,28 @@ cdef class Context:
                 active().enable_peer(other._primary._handle)
         self.peers.add(other)
 
-    def disable_peer(self, other):
+    def disable_peer(self, other: Context) -> None:
         """Refuse new uses of the other's storage. Work in flight goes on."""
         self.peers.discard(other)
 
-    def get_limit(self, name):
+    def get_limit(self, name: str) -> int:
         """A driver limit such as `"stack_size"`. All contexts of a device share them."""
         with ContextGuard(self._primary):
             return active().get_limit(known_limit(name))
 
-    def set_limit(self, name, value):
+    def set_limit(self, name: str, value: int) -> None:
         """Set a driver limit. The driver may round it, and may wait for the GPU."""
         if not 0 <= operator.index(value) < 1 << 63:
             raise ArgumentError(f"the limit {name} must be from 0 to 2**63; got {value}")
         with ContextGuard(self._primary):
             active().set_limit(known_limit(name), operator.index(value))
 
-    def __enter__(self):
+    def __enter__(self) -> Self:
         same = current_scope().context is self
         enter_scope(self, {} if same else {"context": self, "stream": None, "policy": None})
         return self
 
-    def __exit__(self, *error):
+    def __exit__(self, *error: object) -> None:
         leave_scope(self, error[0] if error else None)
 
     def __reduce__(self):
@@ -246,16 +247,16 @@ cdef class ContextGuard:
     cdef bint entered, pushed
     cdef int capture_mode
 
-    def __init__(self, Context context not None):
+    def __init__(self, Context context not None) -> None:
         self.context = context
 
-    def __enter__(self):
+    def __enter__(self) -> None:
         check_alive()
         check(self.context.enter(&self.pushed))
         self.entered, self.capture_mode = True, RELAXED
         driver.exchange_capture_mode(&self.capture_mode)
 
-    def __exit__(self, *error):
+    def __exit__(self, *error: object) -> None:
         self.restore()
 
     def __dealloc__(self):
@@ -329,7 +330,7 @@ cdef Context context_of_stream(size_t handle, Context guess):
     return context
 
 
-def flush_output():
+def flush_output() -> None:
     """Show what finished kernels have printed. Call it after a wait."""
     for context in list(registry.primaries.values()):
         with ContextGuard(context):
@@ -350,12 +351,12 @@ cdef Context default_context(Scope scope):
     return last
 
 
-def current_context():
+def current_context() -> Context:
     """The context of the enclosing `with`; else the primary context of CuPy's current device."""
     return default_context(current_scope())
 
 
-def given_context(context):
+def given_context(context: Context | None) -> Context:
     """What a user passed as `context=`, or the current one for None."""
     if context is not None and not isinstance(context, Context):
         advice = "; pass its .primary_context()" if isinstance(context, Device) else ""

@@ -1,11 +1,6 @@
 cimport cython
 from cpython.pythread cimport PyThread_type_lock
-from cpython.ref cimport Py_DECREF, PyObject
 
-
-cdef extern from "Python.h":
-    Py_ssize_t references "Py_REFCNT"(PyObject*)
-    void Py_SET_SIZE(object items, Py_ssize_t size)
 
 cdef struct Bell:
     PyThread_type_lock lock  # The sweeper sleeps on it, and ringing releases it.
@@ -49,13 +44,3 @@ cpdef discard_postponed()
 cpdef add_release(object call)
 cdef int hurry_all() except -1
 cdef int run_own_releases() except -1
-
-
-cdef inline object pop_last(list items):
-    """As `items.pop()`, but a short list keeps its memory, which spares the next append a call."""
-    last = items[-1]
-    if len(items) > 8:
-        return items.pop()
-    Py_SET_SIZE(items, len(items) - 1)
-    Py_DECREF(last)
-    return last

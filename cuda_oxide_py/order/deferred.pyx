@@ -16,6 +16,7 @@ from cpython.pythread cimport PyThread_get_thread_ident
 from ..driver.table cimport check_alive, enqueuing
 
 import warnings
+from collections.abc import Callable
 
 from ..support.locks import Lock
 from ..errors import CaptureError, DeviceError
@@ -118,7 +119,7 @@ cpdef discard_postponed():
         discard(postponed)
 
 
-def take_trash():
+def take_trash() -> list[object]:
     """Everything discarded so far, oldest first."""
     taken, queues.trash = queues.trash, []
     return taken
@@ -136,7 +137,7 @@ cdef class OnDrop:
     cdef object call
     cdef bint release
 
-    def __init__(self, call, bint release=False):
+    def __init__(self, call: Callable[[], object], bint release=False) -> None:
         self.call, self.release = call, release
 
     def __dealloc__(self):
@@ -170,7 +171,7 @@ cdef int queue_release(object thread, object call) except -1:
     return 0
 
 
-cpdef add_release(object call):
+cpdef add_release(call: Callable[[], bool]):
     """Queue a call that returns False if it has to be tried again later."""
     queue_release(PyThread_get_thread_ident(), call)
 
@@ -222,12 +223,12 @@ cdef int attempt(Release release, object cause) except -1:
     return 0
 
 
-def run_all_releases():
+def run_all_releases() -> None:
     for cause in list(queues.releases):
         run_releases(cause)
 
 
-def sweep(bint thorough):
+def sweep(bint thorough) -> None:
     """Try every release and sweep every holder. If `thorough`, the simulator runs what it can."""
     cdef Holder holder
     check_alive()
@@ -239,20 +240,20 @@ def sweep(bint thorough):
             queues.holders.remove(holder)
 
 
-def has_work():
+def has_work() -> bool:
     return bool(queues.trash or queues.releases or queues.holders)
 
 
-def count_holds(int change):
+def count_holds(int change) -> None:
     queues.open_holds += change
 
 
-def close():
+def close() -> None:
     """From now on, free nothing."""
     queues.closed = True
 
 
-def rest(double period, bint has_work):
+def rest(double period, bint has_work) -> bool:
     """The sweeper's wait, all of it without the GIL, which a busy program should keep.
 
     With no work it first waits for some. Then it returns True after a period in which nothing

@@ -1,45 +1,54 @@
-from typing import Never, Self, final
+# Generated from scope.pyx by `make stubs`. Do not edit.
+# mypy: allow-untyped-defs, allow-incomplete-defs, allow-any-generics
+"""The `with` blocks that are in force: the default stream, context and policy, and the sink.
 
-from ..driver.work import Work
-from ..memory.block import Block
-from ..memory.borrows import Borrow
-from ..ops.policies import Policy
-from ..submit.stream import Stream
-from ..submit.submission import Submission
-from ..views.storage import Storage
-from .context import Context
+A thread-local would leak one asyncio task's settings into the next, so they are one `Scope` in one
+context variable. That brings two problems of its own.
 
-class Sink:
-    @property
-    def outer(self) -> Sink: ...
-    @property
-    def recording_stream(self) -> Stream | None: ...
-    def submit(self, submission: Submission, work: Work) -> None: ...
-    def check_may_wait(self, what: str) -> None: ...
-    def note_export(self, block: Block, keep_alive: object) -> bool: ...
-    def storage_for(self, nbytes: int, context: Context) -> Storage | None: ...
+A task or callback inherits the scope in which it was made, and can outlive that block. It keeps
+the stream, context and policy. But an ended scope lets go of its ended parents, so callbacks that
+schedule each other build no chain.
 
-class Passing(Sink): ...
+Blocks in generators need not end in the reverse order of their entry. So an exit looks for its own
+scope, and applies the blocks inside it again.
+"""
+from typing import final
+from typing import Any, Final, Self
 
 @final
 class Scope:
-    stream: Stream | None
-    context: Context | None
-    policy: Policy | None
-    use_blocks: tuple[Borrow, ...]
-    @property
-    def sink(self) -> Sink: ...
+    """The settings of the enclosing `with` blocks. They never change once the block is entered."""
+    stream: Final[Any]
+    context: Final[Any]
+    policy: Final[Any]
+    run: Final[Any]
+    use_blocks: Final[tuple[Any, ...]]
 
 class ScopeBlock:
-    def __enter__(self) -> Self: ...
-    def __exit__(self, *error: object) -> None: ...
+    """A context manager that applies what its `_scope_changes()` gives, for this task or thread.
+
+    It is compiled so that Ctrl-C cannot land between the end of the block and the exit.
+    """
+    __slots__ = ()
+
+    def __enter__(self) -> Self:
+        ...
+
+    def __exit__(self, *error: object) -> None:
+        ...
 
 @final
 class scoped:
-    def __init__(self, *args: Never, **changes: object) -> None: ...
-    def __enter__(self) -> None: ...
-    def __exit__(self, kind: object, error: object, traceback: object) -> None: ...
+    """`with scoped(**changes):` applies settings once."""
 
-def current_scope() -> Scope: ...
-def check_may_wait(what: str) -> None: ...
-def is_recording() -> bool: ...
+    def __init__(self, **changes) -> None:
+        ...
+
+    def __enter__(self) -> None:
+        ...
+
+    def __exit__(self, kind: object, error: object, traceback: object) -> None:
+        ...
+
+def current_scope() -> Scope:
+    ...

@@ -18,6 +18,7 @@ from cpython.ref cimport Py_DECREF, PyObject
 
 import inspect
 from contextvars import ContextVar
+from typing import Self
 
 
 cdef extern from "Python.h":
@@ -126,11 +127,11 @@ class ScopeBlock:
 
     __slots__ = ()
 
-    def __enter__(self):
+    def __enter__(self) -> Self:
         enter_scope(self, self._scope_changes())
         return self
 
-    def __exit__(self, *error):
+    def __exit__(self, *error: object) -> None:
         leave_scope(self, error[0] if error else None)
 
 
@@ -140,11 +141,11 @@ cdef class scoped:
 
     cdef dict changes
 
-    def __init__(self, **changes):
+    def __init__(self, **changes: object) -> None:
         self.changes = changes
 
-    def __enter__(self):
+    def __enter__(self) -> None:
         enter_scope(self, self.changes)
 
-    def __exit__(self, kind, error, traceback):
+    def __exit__(self, kind: object, error: object, traceback: object) -> None:
         leave_scope(self, kind)

@@ -25,8 +25,9 @@ from cpython.ref cimport Py_INCREF, Py_XDECREF
 from libc.math cimport INFINITY
 from posix.time cimport nanosleep, timespec
 
+from ..compat.cpython cimport item_without_gil
 from ..driver.table cimport NOT_READY, check, check_alive, driver, enqueuing, give_up, state
-from ..driver.work cimport item_without_gil, now
+from ..driver.work cimport now
 from .deferred cimport discard, hurry_all, queues
 from .context cimport MORE_EVENTS, RELAXED, leave
 
@@ -85,7 +86,9 @@ cdef void nap(double seconds) noexcept nogil:
 cdef class Timeline:
     """The submissions of one stream. With no stream, it is one chain of a graph's nodes."""
 
-    def __init__(self, Context context not None, size_t handle=0, stream_ref=None):
+    def __init__(
+        self, Context context not None, size_t handle=0, stream_ref: object = None
+    ) -> None:
         in_flight.serials += stream_ref is not None
         self.serial, self.context = in_flight.serials, context
         self.handle, self.stream_ref = <Handle>handle, stream_ref
@@ -95,7 +98,7 @@ cdef class Timeline:
         PyMem_Free(self.waited)
 
     @property
-    def raw(self):
+    def raw(self) -> int:
         """The driver's handle. Reading it here does not count as exposing it."""
         return <size_t>self.handle
 
@@ -309,7 +312,7 @@ cdef class Timeline:
             waited = now() - start
         return True
 
-    def abandon(self):
+    def abandon(self) -> None:
         """Call everything complete. This is only for a simulator that has thrown its work away."""
         self.retire(self.issued)
 
@@ -369,17 +372,17 @@ cdef int lose_track(Status status) except -1:
 cdef class Fence:
     """One submission as a point on a timeline, which the host or another stream can wait for."""
 
-    def __init__(self, Timeline timeline not None, uint64_t ticket):
+    def __init__(self, Timeline timeline not None, uint64_t ticket) -> None:
         self.timeline, self.ticket = timeline, ticket
 
-    def done(self):
+    def done(self) -> bool:
         return self.timeline.probe(self.ticket, True)
 
-    def done_by_itself(self):
+    def done_by_itself(self) -> bool:
         """As `done`, but the simulator runs nothing to find out."""
         return self.timeline.probe(self.ticket, False)
 
-    def wait(self, double timeout=INFINITY):
+    def wait(self, double timeout=INFINITY) -> bool:
         if not observers or self.ticket <= self.timeline.completed:
             return self.timeline.wait(self.ticket, timeout)
         start = time.perf_counter()
@@ -445,7 +448,7 @@ cdef class InFlight(Holder):
 in_flight = InFlight()
 
 
-def busy_fences():
+def busy_fences() -> list[Fence]:
     """The latest submission of every stream that has one in flight. Holders start theirs first."""
     hurry_all()
     return [Fence(each, (<Timeline>each).issued) for each in list(in_flight.timelines)]

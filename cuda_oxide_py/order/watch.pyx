@@ -18,7 +18,7 @@ cdef struct Watched:
 cdef class Watch:
     cdef bint interrupted
 
-    def until_any(self, list fences, double seconds):
+    def until_any(self, list fences, double seconds) -> None:
         """Poll until a fence may be done, the time is up, or another thread calls `interrupt`."""
         cdef Py_ssize_t index, count = len(fences)
         cdef double end = now() + seconds, pause = max(state.least_pause, 2e-5)
@@ -44,5 +44,5 @@ cdef class Watch:
         PyMem_Free(watched)
         self.interrupted = False
 
-    def interrupt(self):
+    def interrupt(self) -> None:
         self.interrupted = True

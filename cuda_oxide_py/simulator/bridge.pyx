@@ -13,7 +13,7 @@ from ..driver cimport table
 from ..driver.table cimport Handle, LaunchConfig, NodeParameters, Status
 
 from ..driver.code import Geometry
-from .engine import Refusal
+from .engine import Engine, Refusal
 from .function import functions
 
 cdef object engine = None
@@ -211,12 +211,12 @@ cdef Status exchange_capture_mode(int* mode) noexcept nogil:
     return 0  # the simulator has no call that is unsafe during a capture
 
 
-def current_context():
+def current_context() -> int:
     """The handle that this thread pushed last, or 0."""
     return <size_t>contexts[depth]
 
 
-def install(simulator):
+def install(simulator: Engine) -> None:
     global engine
     engine = simulator
     table.state.least_pause = 1e-3  # A query needs the GIL, and so does the simulated work.

@@ -1,31 +1,44 @@
-from collections.abc import Callable, Iterable, Iterator
-from typing import final
+# Generated from queues.pyx by `make stubs`. Do not edit.
+# mypy: allow-untyped-defs, allow-incomplete-defs, allow-any-generics
+"""The simulator's streams, as queues of steps.
 
-serials: Iterator[int]
+They are compiled so that Ctrl-C cannot come between enqueueing a step and saying so. A caller that
+heard of a failure would take the work for not enqueued, and a batch would send it again.
+"""
+from typing import final
+import itertools
+from collections.abc import Callable, Iterable
+from typing import Any, Final
+serials = itertools.count(256)
 
 @final
 class Step:
+    """Work, a wait, or a hold (when `holder`, the thread that opened it, is set)."""
     needs: list[Step]
-    work: Callable[[], object] | None
-    holder: int | None
+    work: Any
+    holder: Any
     serial: int
-    finished_at: float
     stalled_in: int
-    def __init__(self, needs: Iterable[Step], work: Callable[[], object] | None = None) -> None: ...
+    finished_at: float
+
+    def __init__(self, needs: Iterable[Step], work: Callable[[], object] | None=None) -> None:
+        ...
 
 @final
 class Queue:
-    handle: int
-    context: int
-    priority: int
-    partners: set[Queue]
-    tail: tuple[Step, ...]
+    """A stream. While it captures, `tail` is the frontier of `captured` instead."""
+    handle: Final[int]
+    context: Final[int]
+    priority: Final[int]
+    partners: Final[set[Any]]
+    tail: tuple[Any, ...]
     captured: dict[int, Step] | None
-    def __init__(self, context: int, priority: int = 0) -> None: ...
-    def end(self) -> tuple[Step, ...]: ...
-    def append(
-        self,
-        work: Callable[[], object] | None,
-        also: Iterable[Step] = (),
-        holder: int | None = None,
-    ) -> Step: ...
+
+    def __init__(self, context: int, priority: int=0) -> None:
+        ...
+
+    def end(self) -> tuple[Step, ...]:
+        """The steps that an event stands for. Recording one is an operation like any other."""
+
+    def append(self, work: Callable[[], object] | None, also: Iterable[Step]=(), holder: int | None=None) -> Step:
+        ...

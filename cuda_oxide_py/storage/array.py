@@ -63,11 +63,11 @@ class Array(View):
         source = transfer.expanded(source) if isinstance(source, View) else source
         if flat and target.shape != source.shape and target.size == source.size:
             if target.is_contiguous:
-                target = target._derive(shape=source.shape)
+                target = target._derive(type(target), shape=source.shape)
             elif not isinstance(source, View):
                 source = source.reshape(target.shape)
             elif source.is_contiguous:
-                source = source._derive(shape=target.shape)
+                source = source._derive(type(source), shape=target.shape)
         transfer.check_same(target, source, "the source of copy_from")
         return target, source
 

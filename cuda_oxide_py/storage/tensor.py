@@ -46,7 +46,7 @@ class Tensor(DeviceArray):
     @property
     def T(self) -> "Tensor":
         """A view with the axes reversed."""
-        return self._derive(shape=self.shape[::-1], strides=self.strides[::-1])
+        return self._derive(type(self), shape=self.shape[::-1], strides=self.strides[::-1])
 
     def transpose(self, *order: Any) -> "Tensor":
         """A view with the axes in this order; reversed if none are given."""
@@ -56,7 +56,7 @@ class Tensor(DeviceArray):
         if sorted(axis + self.ndim * (axis < 0) for axis in axes) != list(range(self.ndim)):
             raise ArgumentError(f"{axes} is not an order of {self.ndim} axes")
         shape, strides = ([each[axis] for axis in axes] for each in (self.shape, self.strides))
-        return self._derive(shape=shape, strides=strides)
+        return self._derive(type(self), shape=shape, strides=strides)
 
     def reshape(self, *shape: Any, order: Order = "C", copy: bool | None = None) -> "Tensor":
         """A view with another shape, of which one length may be -1. The keywords are NumPy's.
@@ -82,11 +82,11 @@ class Tensor(DeviceArray):
         """
         target = elements.tensor_element(self._cast_to(dtype), CastError)
         if shape is None and target.itemsize == self.dtype.itemsize:
-            return self._derive(dtype=target)
+            return self._derive(type(self), dtype=target)
         if shape is None:
             *outer, last = self.shape or (1,)
             shape = (*outer, self._recount(target, last * self.dtype.itemsize))
-        flat = self._derive(dtype=target, shape=self._recount(target, self.nbytes))
+        flat = self._derive(type(self), dtype=target, shape=self._recount(target, self.nbytes))
         try:
             return flat.reshape(shape)
         except ArgumentError:

@@ -12,9 +12,9 @@ from cpython.list cimport PyList_GET_ITEM
 from cpython.ref cimport PyObject
 from libc.string cimport memset
 
+from ..compat.cpython cimport references
 from ..driver.walk cimport Elements, Side, fill_work
 from ..driver.work cimport KernelLaunch
-from ..order.deferred cimport references
 
 from ..backends import active
 from ..order.context import ContextGuard
@@ -39,7 +39,7 @@ cdef class GraphCache:
 cdef GraphCache cache = GraphCache()
 
 
-def cached_graphs():
+def cached_graphs() -> int:
     return len(cache.graphs)
 
 

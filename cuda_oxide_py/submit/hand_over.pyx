@@ -13,6 +13,8 @@ from .sink cimport current_sink, recording_stream
 from .stream cimport is_capturing, reachable, timeline_of
 from .submission cimport Submission, live, new_submission, recycle
 
+from collections.abc import Callable
+
 
 cdef Submission access_on(stream, Block block, keep_alive, const Region* region, Mode mode):
     cdef Submission submission = new_submission(None, stream, "this call", immediate)
@@ -29,7 +31,7 @@ cdef int hand_over(Block block, keep_alive, stream, const Region* region, Mode m
     return 0
 
 
-def record_library_work(Block block not None, keep_alive, streams):
+def record_library_work(Block block not None, keep_alive, streams) -> bool:
     """Count all that is on these streams now as writes to a block. False if one is capturing."""
     cdef Submission each
     submissions = [access_on(stream, block, keep_alive, &block.region, WRITE) for stream in streams]
@@ -42,14 +44,14 @@ def record_library_work(Block block not None, keep_alive, streams):
     return True
 
 
-def see_current_streams(Block block not None):
+def see_current_streams(Block block not None) -> None:
     """Note where a block's sharers may have work for it now. Our own capture's is in its graph."""
     if block.sharers is not None and recording_stream(current_sink()) is None:
         for library in block.sharers.libraries:
             block.see(library.current(block.context))
 
 
-def take_from_sharers(Extent extent not None):
+def take_from_sharers(Extent extent not None) -> Callable[[], None] | None:
     """Order some bytes with their sharers' streams, once for all the work that follows.
 
     Gives a call that makes those streams wait for that work, or None if there was none to ask.

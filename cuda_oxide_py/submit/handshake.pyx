@@ -18,8 +18,8 @@ cimport cython
 from cpython.list cimport PyList_GET_ITEM
 from cpython.ref cimport PyObject
 
+from ..compat.cpython cimport item_without_gil, length_without_gil
 from ..driver.table cimport Handle, driver
-from ..driver.work cimport item_without_gil, length_without_gil
 from ..memory.block cimport Block, Sharers
 from ..memory.accesses cimport Access
 from ..memory.borrows cimport Borrow

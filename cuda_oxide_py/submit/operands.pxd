@@ -10,7 +10,7 @@ cdef class Operands:
     cdef readonly Accesses accesses
     cdef Scope scope
     cdef readonly Sink sink  # The first to be given the work.
-    cdef readonly object stream  # None until it is given or chosen.
+    cdef readonly object stream  # type: Stream | None  # None until it is given or chosen.
     cdef Timeline timeline  # The stream's.
     cdef bint names_stream  # Whether the call or a `with` block gave the stream.
     cdef Context home  # None, or where to look for a default stream if nothing else says.

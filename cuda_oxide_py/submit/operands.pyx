@@ -18,12 +18,17 @@ from .placement cimport (
 from .sink cimport direct, recording_stream, sink_of
 from .stream cimport as_stream, is_capturing, own_stream, refuse_foreign_capture, timeline_of
 
-from contextlib import ExitStack
+from collections.abc import Callable
+from contextlib import AbstractContextManager, ExitStack
+from typing import Self, TypeVar
 
 from ..backends import active
 from ..order.context import ContextGuard
+from ..typing import StreamLike
 from .events import Timer
 from .stream import Stream
+
+_T = TypeVar("_T")
 
 cdef type stream_type = Stream
 
@@ -40,14 +45,14 @@ cdef class Immediate(Sink):
 
 immediate = Immediate()
 immediate.enclosing = direct
-IMMEDIATE = immediate
+IMMEDIATE: Sink = immediate
 
 
 @cython.no_gc
 cdef class Operands:
     """Use it in a `with` block, at whose end the arrays' owners hear that their use is over."""
 
-    def __init__(self, stream=None, str name="this call", Context home=None):
+    def __init__(self, stream: StreamLike = None, str name="this call", Context home=None) -> None:
         self.accesses, self.home = Accesses.__new__(Accesses), home
         self.begin(stream, name, None)
 
@@ -70,10 +75,10 @@ cdef class Operands:
             set_stream(self, stream)
         return 0
 
-    def __enter__(self):
+    def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, kind, error, traceback):
+    def __exit__(self, kind: object, error: object, traceback: object) -> None:
         self.end(error)
 
     cdef int end(self, object error) except -1:
@@ -87,23 +92,23 @@ cdef class Operands:
         self.accesses, self.met = Accesses(), None
         return self.end(None)
 
-    def enter(self, manager):
+    def enter(self, manager: AbstractContextManager[_T]) -> _T:
         """Enter a context manager now, and leave it at the end."""
         if self.exit_stack is None:
             self.exit_stack = ExitStack()
         return self.exit_stack.enter_context(manager)
 
-    def meet(self, stream):
+    def meet(self, stream: Stream) -> None:
         """Order the work with another library's stream, and so with all else that meets that."""
         self.met = [*(self.met or ()), stream]
 
     @property
-    def tells_owners(self):
+    def tells_owners(self) -> bool:
         """Whether an array's owner has to hear of each use."""
         return self.exit_stack is not None or self.accesses.use_hooks is not None
 
     @property
-    def is_replayed(self):
+    def is_replayed(self) -> bool:
         """Whether the work goes into a graph of ours, whose replays are submissions too."""
         return recording_stream(self.sink) is not None
 
@@ -117,7 +122,7 @@ cdef class Operands:
             self.scope
         )
 
-    cpdef object choose_stream(self):
+    cpdef choose_stream(self):  # type: (...) -> Stream
         """Settle the stream, from the accesses so far if none was given."""
         if self.stream is not None:
             return self.stream
@@ -135,11 +140,11 @@ cdef class Operands:
             self.library = library
         return self.stream
 
-    def check_contexts(self):
+    def check_contexts(self) -> None:
         self.choose_stream()
         self.accesses.check_contexts(self.timeline.context, self.name, False)
 
-    def ask_producer(self, ask):
+    def ask_producer(self, ask: Callable[[Stream], _T]) -> tuple[_T, Stream | None]:
         """Call `ask(stream)`, which puts a producer's pending work before that stream.
 
         Gives its result and the stream, or None in its place if the producer's work is captured.

@@ -1,17 +1,39 @@
-from collections.abc import Callable
-from typing import final
+# Generated from placement.pyx by `make stubs`. Do not edit.
+# mypy: allow-untyped-defs, allow-incomplete-defs, allow-any-generics
+"""Which stream work goes on when its call names none.
 
+A policy decides if there is one. Otherwise it is the current stream of the library that owns the
+arrays, or CuPy's for our own, since that is where the user's other work is and so costs no wait.
+Before all of these comes a current stream that is capturing, or its graph would lack the work.
+"""
+from typing import final
+from collections.abc import Callable
 from ..order.context import Context
+from ..order.deferred import Holder
 from .stream import Stream
+CUPY: Library = ...
 
 @final
-class Library:
-    def __init__(self, getter: Callable[[int], object] | None = None) -> None: ...
-    def current(self, context: Context) -> Stream: ...
+class Library(Holder):
+    """A library that has a current stream. With no `getter`, it is the backend's own: CuPy."""
 
-CUPY: Library
+    def __init__(self, getter: Callable[[int], object] | None=None) -> None:
+        ...
 
-def default_stream(context: Context, library: Library | None) -> Stream: ...
-def torch_library() -> Library: ...
-def running_torch() -> Library | None: ...
-def running_libraries() -> tuple[Library, ...]: ...
+    def current(self, context: Context) -> Stream:
+        """Its current stream on this thread, for the context's device."""
+
+def torch_library() -> Library:
+    """PyTorch, which must have been imported."""
+
+def running_torch() -> Library | None:
+    """PyTorch, or None unless it has started CUDA."""
+
+def running_libraries() -> tuple[Library, ...]:
+    ...
+
+def torch_stream_to_replace(stream: Stream) -> Stream | None:
+    """PyTorch's current stream, if a `use` block is to put `stream` in its place. Else None."""
+
+def default_stream(context: Context, library: Library | None) -> Stream:
+    """The library's current stream, or a green context's own if that is in another context."""

@@ -11,19 +11,21 @@ from .stream cimport as_stream, from_handle, identity_of, is_capturing, own_stre
 from ..order.timeline cimport LEGACY, Wait
 
 import sys
+from collections.abc import Callable
 
 from ..backends import active
 from ..compat import torch_private
+from .stream import Stream
 
 
 @cython.final
 cdef class Library(Holder):
     """A library that has a current stream. With no `getter`, it is the backend's own: CuPy."""
 
-    def __init__(self, getter=None):
+    def __init__(self, getter: Callable[[int], object] | None = None) -> None:
         self.getter = getter
 
-    cpdef object current(self, Context context):
+    cpdef current(self, Context context):  # type: (...) -> Stream
         """Its current stream on this thread, for the context's device."""
         if self.getter is None:
             self.getter = active().current_stream
@@ -82,7 +84,7 @@ cdef inline bint is_settled(object stream) except -1:
 
 
 cupy_library = Library()
-CUPY = cupy_library
+CUPY: Library = cupy_library
 cdef Library pytorch = Library()  # It has no getter until PyTorch is running.
 cdef dict modules = sys.modules
 cdef str STARTED = torch_private.STARTED
@@ -95,7 +97,7 @@ cpdef Library torch_library():
     return pytorch
 
 
-cpdef Library running_torch():
+cpdef Library running_torch():  # type: (...) -> Library | None
     """PyTorch, or None unless it has started CUDA."""
     if pytorch.getter is not None:
         return pytorch
@@ -105,7 +107,7 @@ cpdef Library running_torch():
     return None
 
 
-def running_libraries():
+def running_libraries() -> tuple[Library, ...]:
     return (cupy_library,) if running_torch() is None else (cupy_library, pytorch)
 
 
@@ -122,7 +124,7 @@ cdef object stream_in_capture(Context context, Library besides):
     return None
 
 
-def torch_stream_to_replace(stream):
+def torch_stream_to_replace(stream: Stream) -> Stream | None:
     """PyTorch's current stream, if a `use` block is to put `stream` in its place. Else None."""
     if running_torch() is None:
         return None
@@ -140,7 +142,7 @@ cdef Block first_library_block(Accesses accesses):
     return None
 
 
-cpdef object default_stream(Context context, Library library):
+cpdef default_stream(Context context, Library library: Library | None):  # type: (...) -> Stream
     """The library's current stream, or a green context's own if that is in another context."""
     stream = (cupy_library if library is None else library).current(context)
     if context is not context._primary and stream.context is not context:

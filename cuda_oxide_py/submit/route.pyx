@@ -60,7 +60,7 @@ cdef class Router:
 cdef Router router = Router()
 
 
-def configure(setting=None):
+def configure(setting: str | None = None) -> None:
     """Start afresh with a setting, or else with that of `CUDA_OXIDE_LAUNCH`."""
     setting = setting or os.environ.get("CUDA_OXIDE_LAUNCH") or "auto"
     if setting not in ("auto", "plain", "graph"):

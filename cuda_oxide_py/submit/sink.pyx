@@ -15,6 +15,9 @@ from ..driver.table cimport state
 from ..order.scope cimport current_scope
 from .unsent cimport send_own
 
+from collections.abc import Iterator
+from typing import Any
+
 from ..backends import started
 from ..errors import ArgumentError, CaptureError
 from ..order.scope import scoped
@@ -28,28 +31,28 @@ cdef class Sink:
     """It has a method for each of a submission's three ways in. These pass everything on."""
 
     @property
-    def outer(self):
+    def outer(self) -> Sink:
         """The nearest open sink behind this one."""
         return first_open(self.enclosing)
 
-    cpdef run(self, submission, Work work):
+    cpdef run(self, submission: Any, Work work):
         first_open(self.enclosing).run(submission, work)
 
-    cpdef order(self, submission):
+    cpdef order(self, submission: Any):
         first_open(self.enclosing).order(submission)
 
-    cpdef close(self, submission, Work work):
+    cpdef close(self, submission: Any, Work work):
         first_open(self.enclosing).close(submission, work)
 
-    def check_may_wait(self, what):
+    def check_may_wait(self, what: str) -> None:
         """Raise if the host cannot wait for work that is submitted here."""
         self.outer.check_may_wait(what)
 
-    def note_export(self, block, keep_alive):
+    def note_export(self, block: Any, keep_alive: object) -> bool:
         """Another library is given a block. True if its stream has to be ordered now."""
         return self.outer.note_export(block, keep_alive)
 
-    def storage_for(self, nbytes, context):
+    def storage_for(self, nbytes: int, context: Any) -> Any:
         """Device memory from the sink's own supply, or None to take it from the pool."""
         return self.outer.storage_for(nbytes, context)
 
@@ -87,7 +90,7 @@ direct.block = "the whole program"
 
 
 @with_block
-def sending_to(Sink sink not None):
+def sending_to(Sink sink not None) -> Iterator[None]:
     """Put a sink in front of the others for a block. One that has a `stream` is a recorder."""
     cdef Sink outer = current_sink()
     if outer.depth == DEEPEST:
@@ -113,7 +116,7 @@ cpdef int check_may_wait(str what) except -1:
     return 0
 
 
-def current_recorder():
+def current_recorder() -> Sink | None:
     """The sink that records the work which is submitted now, or None if that is to run."""
     cdef Sink sink = current_sink()
     return None if recording_stream(sink) is None else sink.recorder

@@ -5,8 +5,7 @@ cannot be the key, because the driver reuses it as soon as a stream is destroyed
 thread's default stream the same one. So other libraries' streams are known by the driver's id.
 """
 
-from cpython.object cimport Py_TYPE
-
+from ..compat.cpython cimport read_attribute
 from ..driver.table cimport Handle, Status, check, check_alive, driver
 from ..driver.work cimport no_work
 from ..order.deferred cimport Cache
@@ -20,6 +19,8 @@ import operator
 import sys
 import threading
 import weakref
+from collections.abc import Callable, Generator
+from typing import TYPE_CHECKING, Any
 
 from ..backends import active
 from ..driver.work import PythonWork
@@ -29,6 +30,11 @@ from ..order.context import ContextGuard, given_context
 from .events import Event, Timer, wait_for
 from ..order.reactor import reached
 from ..order.scope import ScopeBlock
+from ..typing import EventLike, StreamLike
+
+if TYPE_CHECKING:
+    import cupy
+    import torch
 
 cdef enum:
     IMPLICIT_CAPTURE = 906  # The legacy stream's status while a blocking stream captures.
@@ -76,8 +82,11 @@ class Stream(ScopeBlock):
     """
 
     __slots__ = ("__dict__", "__weakref__", "_owner", "_timeline")  # A slot is quicker to read.
+    _timeline: Timeline
 
-    def __init__(self, priority=0, context=None, *, name=None):
+    def __init__(
+        self, priority: int = 0, context: Context | None = None, *, name: str | None = None
+    ) -> None:
         self.name = name
         context = given_context(context)
         allowed = context._properties.stream_priorities
@@ -91,37 +100,37 @@ class Stream(ScopeBlock):
         self._handle = handle
 
     @property
-    def name(self):
+    def name(self) -> str | None:
         """What traces call it, or None. It can be set."""
         return vars(self).get("_name")
 
     @name.setter
-    def name(self, name):
+    def name(self, name: str | None) -> None:
         if not (name is None or isinstance(name, str)):
             raise ArgumentError(f"a name is a string; got {name!r}")
         self._name = name
 
     @property
-    def context(self):
+    def context(self) -> Context:
         """The context that it runs in."""
         return self._timeline.context
 
     @property
-    def priority(self):
+    def priority(self) -> int:
         """The priority that it was made with."""
         with ContextGuard(self.context):
             return active().describe_stream(self._timeline.raw)[2]
 
     @property
-    def ptr(self):
+    def ptr(self) -> int:
         """The driver's handle."""
         self._timeline.exposed = True
         return self._timeline.raw
 
-    def __cuda_stream__(self):
+    def __cuda_stream__(self) -> tuple[int, int]:
         return 0, self.ptr
 
-    def to_cupy(self):
+    def to_cupy(self) -> cupy.cuda.Stream:
         """The same stream as a `cupy.cuda.Stream`, which keeps this one alive.
 
         It needs a GPU, or `patch_cupy`.
@@ -133,7 +142,7 @@ class Stream(ScopeBlock):
         defaults = {LEGACY: cupy.cuda.Stream.null, PER_THREAD: cupy.cuda.Stream.ptds}
         return defaults.get(self._timeline.raw) or cupy.cuda.Stream.from_external(self)
 
-    def to_torch(self):
+    def to_torch(self) -> torch.cuda.Stream:
         """The same stream as a `torch.cuda.Stream`. It needs a GPU.
 
         PyTorch may use a stream at any later time, so this one then lasts as long as the process.
@@ -142,7 +151,7 @@ class Stream(ScopeBlock):
         kept_for_torch.add(self)
         return theirs
 
-    def _lend_to_torch(self):
+    def _lend_to_torch(self) -> torch.cuda.Stream:
         if "_as_torch" not in vars(self):
             check_real_device("PyTorch")
             import torch
@@ -155,7 +164,7 @@ class Stream(ScopeBlock):
                 self._handle.seen_by_torch = True
         return self._as_torch
 
-    def query(self):
+    def query(self) -> bool:
         """Whether all its work is complete. Never waits."""
         cdef Timeline timeline = self._timeline
         send_own(timeline)
@@ -166,7 +175,7 @@ class Stream(ScopeBlock):
         with ContextGuard(self.context):
             return not is_capturing(timeline) and active().stream_done(timeline.raw)
 
-    def synchronize(self):
+    def synchronize(self) -> None:
         """Wait until all its work is complete.
 
         Raises `CaptureError` inside `ox.capture()`, and `DeviceError` after a device fault.
@@ -174,7 +183,7 @@ class Stream(ScopeBlock):
         check_may_wait("Stream.synchronize")
         wait_for(fence_after_all(self))
 
-    def record(self, event=None):
+    def record(self, event: Event | None = None) -> Event:
         """Point `event`, or a new one, at the work enqueued so far, and return it.
 
         It does not wait for that work. Raises `CaptureError` if another library is capturing.
@@ -189,7 +198,7 @@ class Stream(ScopeBlock):
             event._fence = fence_after_all(self)
         return event
 
-    def wait(self, event_or_stream):
+    def wait(self, event_or_stream: Event | EventLike | StreamLike) -> None:
         """Make later work wait, on the device, for an event or for a stream's work so far.
 
         It takes ours and those of CuPy, PyTorch, cuda.core and Numba, and raises `ArgumentError`
@@ -205,7 +214,7 @@ class Stream(ScopeBlock):
         else:
             append(self, (fence_after_all(as_stream(event_or_stream)),), no_work)
 
-    def __await__(self):
+    def __await__(self) -> Generator[Any]:
         check_may_wait("awaiting a stream")
         return reached(fence_after_all(self)).__await__()
 
@@ -227,7 +236,7 @@ cdef object timeline_slot = Stream._timeline
 
 cdef Timeline timeline_of(object stream):
     """`stream._timeline`, without the search for an attribute."""
-    return <Timeline>Py_TYPE(timeline_slot).tp_descr_get(timeline_slot, stream, None)
+    return <Timeline>read_attribute(timeline_slot, stream)
 
 
 cpdef bint is_capturing(Timeline timeline) except -1:
@@ -277,7 +286,7 @@ cdef Fence fence_after_all(object stream):
     return append(stream, (), no_work) if timeline.exposed else Fence(timeline, timeline.issued)
 
 
-def begin_hold(stream):
+def begin_hold(stream: StreamLike) -> Callable[[], None]:
     """Keep a stream's later work from starting until the result is called."""
     cdef Timeline timeline = timeline_of(as_stream(stream))
     send_own()
@@ -292,7 +301,7 @@ cpdef int refuse_foreign_capture(str what) except -1:
     )
 
 
-cpdef object own_stream(Context context, str role):
+cpdef own_stream(Context context, str role):  # type: (...) -> Stream
     """A context's `"default"` stream, or its `"side"` one for what must run during a capture."""
     stream = context._streams.get(role)
     if stream is None:
@@ -312,7 +321,7 @@ cdef unsigned long long identity_of(size_t handle) except? 0:
     return identity
 
 
-cpdef object from_handle(size_t handle, object owner, Context context):
+cpdef from_handle(size_t handle, object owner, Context context):  # type: (...) -> Stream
     """The stream with this handle. `context` says whose default stream 0, 1 or 2 means."""
     if handle <= LEGACY:
         return own_stream(context._primary, "default")
@@ -347,7 +356,7 @@ cdef object capturing_stream(size_t handle, object owner, Context context):
     return stream
 
 
-cpdef object as_stream(object stream, Context context=None):
+cpdef as_stream(stream: StreamLike, Context context=None):  # type: (...) -> Stream
     """Our object for any library's stream. `context` says whose default stream one means."""
     if isinstance(stream, Stream):
         return stream
@@ -394,7 +403,7 @@ cdef object event_handle(object event):
     raise ArgumentError(f"wait needs a CUDA event or stream; got {type(event).__module__}.Event")
 
 
-cpdef object reachable(object stream):
+cpdef reachable(stream: Stream):  # type: (...) -> Stream
     """Another thread's default stream has no handle here, but the legacy stream joins it."""
     cdef Timeline timeline = stream._timeline
     if <size_t>timeline.handle != PER_THREAD or stream in vars(per_thread).values():

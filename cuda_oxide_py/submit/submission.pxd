@@ -9,14 +9,14 @@ from .sink cimport Sink
 
 @cython.final
 cdef class Submission(Operands):
-    cdef readonly str kind  # What traces and graphs call such work. None if it only orders.
-    cdef readonly Submission opening  # None, or the beginning of the `use` block that it ends.
+    cdef readonly str kind  # type: str | None  # What traces call such work, unless it only orders.
+    cdef readonly Submission opening  # type: Submission | None  # The start of the block it ends.
     cdef Sink settled_outlet  # None until it is first asked for.
     cdef bint ignores_sharers
     cdef list wrappers  # None, or what the observers asked to have done to its work.
     # The live sink sets these.
     cdef Place place  # Its place in call order.
-    cdef readonly list other_streams  # None, or the other libraries' streams that it meets.
+    cdef readonly list other_streams  # type: list[Any] | None  # The libraries' that it meets.
     cdef readonly uint64_t ticket
     cdef readonly list waits
 

@@ -16,13 +16,14 @@ handler can come inside it. Whatever can raise, block or run a user's code comes
 cimport cython
 from cpython.ref cimport PyObject
 
+from ..compat.cpython cimport pop_last, references
 from ..driver.table cimport check_alive, give_up, state
 from ..driver.work cimport KernelLaunch, no_work
 from ..memory.accesses cimport Access, Accesses
 from ..memory.block cimport Block, Origin, counters
 from ..memory.pool cimport pool
 from ..order.context cimport Context
-from ..order.deferred cimport pop_last, queues, references, run_own_releases
+from ..order.deferred cimport queues, run_own_releases
 from ..order.timeline cimport Fence, Timeline, add_fences
 from .call_order cimport (
     OPAQUE_IN_POLICY, UNORDERED, add_earlier, displaced_streams, place_of, take_place
@@ -36,6 +37,7 @@ from .unsent cimport send_before, unsent
 
 from ..order import observer
 from ..order.context import ContextGuard
+from ..typing import StreamLike
 from .foreign_capture import ForeignCapture
 
 cdef list observers = observer.observers
@@ -47,9 +49,9 @@ cdef class Submission(Operands):
     """Operands that are to be submitted once. With no `sink`, the enclosing blocks' takes them."""
 
     def __init__(
-        self, str kind, stream=None, str name=None, Context home=None, Accesses accesses=None,
-        Sink sink=None
-    ):
+        self, str kind: str | None, stream: StreamLike = None, str name=None, Context home=None,
+        Accesses accesses=None, Sink sink=None
+    ) -> None:
         self.kind, self.home, self.waits = kind, home, []
         self.accesses = Accesses.__new__(Accesses) if accesses is None else accesses
         self.begin(stream, name or kind or "this call", sink)
@@ -75,7 +77,7 @@ cdef class Submission(Operands):
                 close_regardless(self)
         return 0
 
-    def closing(self):
+    def closing(self) -> Submission:
         """The submission that ends the `use` block which this one begins."""
         cdef Submission last = Submission(self.kind, self.choose_stream(), accesses=self.accesses)
         self.wrappers = []
@@ -90,32 +92,32 @@ cdef class Submission(Operands):
         return self.settled_outlet
 
     @property
-    def outlet(self):
+    def outlet(self) -> Sink:
         """The sink that gets it if no block's sink takes it."""
         return self.find_outlet()
 
     @property
-    def is_recorded(self):
+    def is_recorded(self) -> bool:
         """Whether its work goes into a graph, ours or another library's, and so does not run."""
         return self.find_outlet() is not live
 
     @property
-    def fence(self):
+    def fence(self) -> Fence | None:
         """Its place on the timeline, or None unless it has been enqueued."""
         return Fence(self.timeline, self.ticket) if self.ticket else None
 
-    def untrack(self):
+    def untrack(self) -> bool:
         """Forget the memory, so that it waits for nothing. False if nobody else could track it."""
         if not self.accesses.private:
             self.accesses.drop_items()
             self.accesses.holds = self.accesses.use_hooks = self.met = None
         return not self.accesses.private
 
-    def ignore_sharers(self):
+    def ignore_sharers(self) -> None:
         """Order it only with our own records, and not with other libraries' streams."""
         self.ignores_sharers, self.met = True, None
 
-    def enqueue_bare(self, Work work not None):
+    def enqueue_bare(self, Work work not None) -> None:
         """Hand the work to the driver and record nothing, as a stream that is capturing needs."""
         with ContextGuard(self.timeline.context):
             work(self.timeline.raw)

@@ -10,9 +10,13 @@ from cpython.exc cimport PyErr_CheckSignals
 from posix.unistd cimport getpid
 
 from _thread import RLock  # The one in `threading` is made by Python code, which Ctrl-C can stop.
+from collections.abc import Callable
+from typing import Generic, TypeVar
 
 from ..errors import DeviceError
 
+_K = TypeVar("_K")
+_V = TypeVar("_V")
 FORKED = "the device cannot be used after a fork; start workers with the spawn method instead"
 
 
@@ -23,20 +27,20 @@ cdef class Lock:
     cdef object lock
     cdef int process  # The process in which it was last taken.
 
-    def __cinit__(self):
+    def __cinit__(self) -> None:
         self.lock = RLock()
 
-    def acquire(self):
+    def acquire(self) -> None:
         if not self.lock.acquire(False):
             if self.process != getpid():
                 raise DeviceError(FORKED)
             self.lock.acquire()
         self.process = getpid()
 
-    def release(self):
+    def release(self) -> None:
         self.lock.release()
 
-    def __enter__(self):
+    def __enter__(self) -> None:
         self.acquire()
         try:
             PyErr_CheckSignals()  # Python 3.14 would raise Ctrl-C next, and call no `__exit__`.
@@ -44,26 +48,20 @@ cdef class Lock:
             self.lock.release()
             raise
 
-    def __exit__(self, *error):
+    def __exit__(self, *error: object) -> None:
         self.lock.release()
 
 
-@cython.final
-cdef class Once:
+class Once(Generic[_K, _V]):
     """Values that are each made once. Only callers that need the same key wait for each other."""
 
-    cdef dict values, locks
-
-    def __cinit__(self):
+    def __init__(self) -> None:
         self.values, self.locks = {}, {}
 
-    def get(self, key, make):
+    def get(self, key: _K, make: Callable[[], _V]) -> _V:
         """The value for `key`, from `make()` the first time. If that raises, nothing is kept."""
         if key not in self.values:
             with self.locks.setdefault(key, Lock()):
                 if key not in self.values:
                     self.values[key] = make()
         return self.values[key]
-
-    def __class_getitem__(cls, types):
-        return cls

@@ -8,7 +8,12 @@ capture stays open. Compiled code has no such instruction.
 cimport cython
 
 import functools
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
+from typing import ParamSpec, TypeVar
 
+_P = ParamSpec("_P")
+_T = TypeVar("_T")
 _ENTERED = "this context manager has been entered already; make a new one for each `with`"
 
 
@@ -40,13 +45,15 @@ cdef class Manager:
         return False
 
 
-def check_not_open(steps):
+def check_not_open(steps: Iterator[object] | None) -> None:
     """For a manager that makes a generator at each entry. `steps` is the last one, or None."""
     if steps is not None and steps.gi_suspended:
         raise RuntimeError(_ENTERED)
 
 
-def with_block(generator_function):
+def with_block(
+    generator_function: Callable[_P, Iterator[_T]]
+) -> Callable[_P, AbstractContextManager[_T, None]]:
     """The generator must yield once, and must not swallow the error that it is thrown."""
 
     @functools.wraps(generator_function)

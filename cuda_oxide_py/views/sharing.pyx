@@ -94,7 +94,7 @@ cdef Export new_export(Extent extent, object stream, tuple libraries):
     return export
 
 
-def share_with_alias(Block block not None, storage, Block alias not None):
+def share_with_alias(Block block not None, storage: object, Block alias not None) -> Export:
     """Give a library's new block, which has some of this one's bytes, this one's sharers.
 
     Whatever uses the alias must hold the result, since that keeps the sharers from being replaced.

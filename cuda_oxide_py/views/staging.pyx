@@ -12,6 +12,8 @@ from libc.string cimport memcpy
 
 import numpy as np
 
+from ..typing import HostArray
+
 
 cdef extern from "pthread.h" nogil:
     ctypedef unsigned long pthread_t
@@ -52,7 +54,7 @@ cdef void copy_in_parallel(char* target, const char* source, size_t nbytes) noex
         pthread_join(threads[index], NULL)
 
 
-cpdef bint move_if_contiguous(View staging, array, bint to_staging) except -1:
+cpdef bint move_if_contiguous(View staging, array: HostArray, bint to_staging) except -1:
     """Copy between staging and a like array of plain numbers in C order. Else give False."""
     cdef Py_buffer host
     cdef char* staged = <char*>staging._address

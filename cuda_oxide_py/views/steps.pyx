@@ -20,6 +20,8 @@ from .view cimport View, staging_for
 
 import numpy as np
 
+from ..typing import StreamLike
+
 cdef enum:
     SIMPLE_UPLOAD = 1 << 20  # Past this, the copy on the host dwarfs any other cost.
 
@@ -43,7 +45,7 @@ cdef inline Context device_of(Submission submission):
     return submission.timeline.context._primary
 
 
-def fill(View view not None, bytes pattern not None, stream, Sink sink=None):
+def fill(View view not None, bytes pattern not None, stream: StreamLike, Sink sink=None) -> None:
     cdef Submission submission = new_submission("fill", stream, "fill", sink)
     submission.home = view._block.context
     try:
@@ -77,8 +79,9 @@ cpdef Work work_to_copy(Submission submission, View target, View source):
 
 
 cpdef Fence copy_step(
-    View target, View source, stream, Sink sink=None, bint staged=False, after=None
-):
+    View target, View source, stream: StreamLike, Sink sink=None, bint staged=False,
+    after: StreamLike = None
+):  # type: (...) -> Fence | None
     """One step of a transfer. It is ordered with the stream `after`, if there is one.
 
     A `staged` step is one of a transfer that goes through memory of the runtime's own.
@@ -101,7 +104,7 @@ cpdef Fence copy_step(
     return fence
 
 
-def copy_if_simple(View target not None, source, stream):
+def copy_if_simple(View target not None, source: object, stream: StreamLike) -> bool:
     """Copy from a like view on the same device, or from a small NumPy array. Else give False."""
     cdef View view
     if isinstance(source, View):

@@ -13,10 +13,15 @@ from ..memory.block cimport Origin, new_block
 from ..order.deferred cimport add_release, queues
 from ..memory.pool cimport drop_owner, pool
 
+from collections.abc import Callable
 from functools import partial
+from typing import TYPE_CHECKING, Literal, Never
 
 from . import sharing
 from ..order.deferred import OnDrop
+
+if TYPE_CHECKING:
+    import cupy
 
 
 @cython.final
@@ -37,47 +42,47 @@ cdef class Member:
 cdef class Storage:
     """One allocation. Views share it, and it lasts until the last of them and its last GPU use."""
 
-    def __init__(self):
+    def __init__(self, *args: Never, **kwargs: Never) -> None:
         raise TypeError("storage comes from ox.empty, ox.asarray and the like, as `.storage`")
 
     @property
-    def ptr(self):
+    def ptr(self) -> int:
         """The address of the first byte."""
         expose(self._block)
         return self.start
 
     @property
-    def nbytes(self):
+    def nbytes(self) -> int:
         """The size in bytes."""
         return self.size
 
     @property
-    def context(self):
+    def context(self) -> Context:
         """The context that it belongs to."""
         return self._block.context
 
     @property
-    def ownership(self):
+    def ownership(self) -> Literal["owned", "foreign", "borrowed"]:
         """`"owned"`; `"foreign"` if its owner is held; `"borrowed"` if nothing is."""
         return self._ownership
 
     @property
-    def id(self):
+    def id(self) -> int:
         """The number that stands for it in traces and memory reports."""
         return self._block.serial
 
     @property
-    def memptr(self):
+    def memptr(self) -> cupy.cuda.MemoryPointer:
         """A `cupy.cuda.MemoryPointer` to it. CuPy's streams are ordered with it from now on."""
         sharing.share_for_good(self._block, self, None, cupy_library)
         return sharing.memory_pointer(self.start, self.size, 0, self, self._block)
 
     @property
-    def _foreign_owner(self):
+    def _foreign_owner(self) -> object:
         """What really keeps the bytes alive, which for our own memory is this object."""
         return self if self.owns or self.owner is None else self.owner
 
-    def _membership(self):
+    def _membership(self) -> object:
         self.member = self.member or Member(None if self.owns else self.owner)
         return self.member
 
@@ -123,7 +128,9 @@ cdef Storage owning(Block block):
     return storage
 
 
-def adopt(Context context not None, uint64_t ptr, uint64_t nbytes, release):
+def adopt(
+    Context context not None, uint64_t ptr, uint64_t nbytes, release: Callable[[], object]
+) -> Storage:
     """Storage over memory that the sweeper frees with `release()` after its last access."""
     cdef Block block = new_block(Origin.ADOPTED, context, ptr, nbytes)
     block.share()
@@ -132,7 +139,7 @@ def adopt(Context context not None, uint64_t ptr, uint64_t nbytes, release):
     return storage
 
 
-def foreign_storage(Block block not None, owner):
+def foreign_storage(Block block not None, owner: object) -> Storage:
     """A handle on someone else's memory, which `owner` keeps alive unless it is None."""
     cdef Storage storage = Storage.__new__(Storage)
     storage._block, storage.owner = block, owner

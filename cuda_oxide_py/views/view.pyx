@@ -22,10 +22,17 @@ from ..submit.unsent cimport expose
 from ..order.timeline cimport Timeline
 
 import operator
+from collections.abc import Sequence
+from typing import Any, Never, Self, TypeVar
+
+import numpy as np
 
 from ..errors import ArgumentError, OutOfMemoryError
+from ..typing import Shape
 from .elements import integers
 from .report import memory_report
+
+_V = TypeVar("_V", bound="View")
 
 cdef extern from *:
     bint multiply_overflows "__builtin_mul_overflow"(int64_t, int64_t, int64_t*) nogil
@@ -56,7 +63,7 @@ cdef int64_t whole(object number, str what) except? -1:
 cdef class View(Extent):
     """Immutable once made, apart from being closed or exported."""
 
-    def __init__(self, *arguments, **keywords):
+    def __init__(self, *arguments: Never, **keywords: Never) -> None:
         raise TypeError(f"a {type(self).__name__} is made by a function such as empty or asarray")
 
     cpdef int _check_open(self) except -1:
@@ -136,9 +143,12 @@ cdef class View(Extent):
         view._address, view.element, view.itemsize = self._address, self.element, self.itemsize
         return view
 
-    def _derive(self, type cls=None, dtype=None, shape=None, strides=None):
+    def _derive(
+        self, type cls: type[_V], dtype: np.dtype[Any] | None = None, shape: Shape | None = None,
+        strides: Sequence[int] | None = None
+    ) -> _V:
         """A view of the same bytes. The caller has checked that it stays inside them."""
-        cdef View view = self.sibling(cls or type(self))
+        cdef View view = self.sibling(cls)
         if dtype is not None:
             view.set_element(dtype)
         view.set_shape(self.shape if shape is None else shape)
@@ -147,13 +157,13 @@ cdef class View(Extent):
         view.measure()
         return view
 
-    def _borrowed(self, Borrow borrow, bint readonly):
-        cdef View view = self._derive()
+    def _borrowed(self, Borrow borrow, bint readonly) -> Self:
+        cdef View view = self._derive(type(self))
         view._borrow, view._readonly = borrow, readonly or self._readonly
         view.unrestricted = False
         return view
 
-    def _index(self, key):
+    def _index(self, key: object) -> Self:
         """NumPy's basic indexing."""
         cdef tuple items = key if type(key) is tuple else (key,)
         cdef View view = self.sibling(type(self))
@@ -188,71 +198,71 @@ cdef class View(Extent):
         view.measure()
         return view
 
-    def close(self):
+    def close(self) -> None:
         """Close this handle. Other views live on, and the memory outlasts its uses. Never waits."""
         self._keep_alive = self._use_hook = self._autograd = None
         self.unrestricted = False
 
     @property
-    def closed(self):
+    def closed(self) -> bool:
         """Whether it has been closed, or its borrow has ended."""
         return self._keep_alive is None or (self._borrow is not None and not self._borrow.open)
 
     @property
-    def storage(self):
+    def storage(self) -> Storage:
         """The allocation that it views."""
         Extent._check_open(self)
         return self._keep_alive
 
     @property
-    def ptr(self):
+    def ptr(self) -> int:
         """The address of the first element."""
         self._check_open()
         expose(self._block)
         return self._address
 
     @property
-    def offset(self):
+    def offset(self) -> int:
         """`ptr - storage.ptr`, in bytes."""
         return <int64_t>(self._address - (<Storage?>self.storage).start)
 
     @property
-    def dtype(self):
+    def dtype(self) -> np.dtype[Any]:
         """The element type."""
         return self.element
 
     @property
-    def shape(self):
+    def shape(self) -> tuple[int, ...]:
         """The length of each axis."""
         return tuple([self.lengths[axis] for axis in range(self.rank)])
 
     @property
-    def strides(self):
+    def strides(self) -> tuple[int, ...]:
         """The bytes from one index to the next, on each axis."""
         return tuple([self.steps[axis] for axis in range(self.rank)])
 
     @property
-    def ndim(self):
+    def ndim(self) -> int:
         """The number of axes."""
         return self.rank
 
     @property
-    def size(self):
+    def size(self) -> int:
         """The number of elements."""
         return self.count
 
     @property
-    def nbytes(self):
+    def nbytes(self) -> int:
         """The bytes of its elements."""
         return self.count * self.itemsize
 
     @property
-    def is_contiguous(self):
+    def is_contiguous(self) -> bool:
         """Whether the elements lie in C order with no gaps."""
         return self._contiguous
 
     @property
-    def readonly(self):
+    def readonly(self) -> bool:
         """Whether writing through it is refused."""
         return self._readonly or (self._block is not None and self._block.immutable)
 
@@ -295,7 +305,10 @@ cdef inline View attach(View view, Storage storage, uint64_t address):
     return view
 
 
-def new_view(type cls, shape, dtype, stream, Context context=None, Origin origin=Origin.DEVICE):
+def new_view(
+    type cls: type[_V], shape: Shape, dtype: np.dtype[Any], stream: object, Context context=None,
+    Origin origin=Origin.DEVICE
+) -> _V:
     """A contiguous view of new storage, for work on `stream`."""
     cdef View view = blank(cls)
     cdef Scope scope = current_scope()
@@ -329,7 +342,7 @@ cpdef View staging_for(View view):
     return attach(staging, storage, storage.start)
 
 
-def new_storage(uint64_t nbytes, Context context not None):
+def new_storage(uint64_t nbytes, Context context not None) -> Storage:
     """Device memory from the pool, whatever the scope."""
     return from_pool(nbytes, context, None, Origin.DEVICE)
 
@@ -354,13 +367,17 @@ cdef Timeline likely_first_user(Scope scope, Context context, object stream):
     return timeline_of(as_stream(streams[0])) if len(streams) == 1 else None
 
 
-def view_span(address, dtype, shape, strides):
+def view_span(
+    address: int, dtype: np.dtype[Any], shape: Shape, strides: Sequence[int] | None
+) -> tuple[int, int]:
     """The first byte of such a view, and the one after its last. Checks that it is possible."""
     cdef View view = layout_only(address, dtype, shape, strides)
     return <int64_t>view.region.start, <int64_t>view.region.end
 
 
-def layout_only(address, dtype, shape, strides):
+def layout_only(
+    address: int, dtype: np.dtype[Any], shape: Shape, strides: Sequence[int] | None
+) -> View:
     """A view with no storage. It counts as closed."""
     cdef View view = View.__new__(View)
     view.set_element(dtype)
@@ -375,9 +392,10 @@ def layout_only(address, dtype, shape, strides):
 
 
 def view_storage(
-    type cls, Storage storage not None, uint64_t address, dtype, shape, strides=None,
-    bint readonly=False, use_hook=None, autograd=None
-):
+    type cls: type[_V], Storage storage not None, uint64_t address, dtype: np.dtype[Any],
+    shape: Shape, strides: Sequence[int] | None = None, bint readonly=False, use_hook=None,
+    autograd=None
+) -> _V:
     cdef View view = blank(cls)
     view.set_element(dtype)
     view.set_shape(shape)

@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
-from cuda_oxide_py.submit.sink import current_sink
 from kernels import N, ramp, settled
 from numpy.testing import assert_array_equal
 
 import cuda_oxide_py as ox
 from cuda_oxide_py.graphs import temporaries
+from cuda_oxide_py.submit.sink import current_sink
 
 SIZE = 4 * N
 

@@ -129,6 +129,12 @@ def test_other_libraries_private_names_are_in_one_module_each():
     assert files_matching(private.format("cupy")) == {"compat.cupy_private"}
 
 
+def test_cpythons_private_names_are_in_one_file():
+    private = r"\b_Py[A-Z]|PyUnstable|Py_SET_SIZE|Py_REFCNT|wr_object|tp_(descr|flags|vectorcall)"
+    assert files_matching(private) == {"compat.cpython"}
+    assert files_matching(r'"PyList_GET_\w+"') == {"compat.cpython"}  # Declared as `nogil`.
+
+
 def test_no_module_rebinds_a_global():
     """State belongs to an object. The bridge stands for the driver, whose state is C globals."""
     assert files_matching(r"(?m)^\s+global ") == {"simulator.bridge"}

@@ -6,6 +6,7 @@ import operator
 import pickle
 import pickletools
 import pkgutil
+import pydoc
 import re
 import traceback
 import typing
@@ -125,6 +126,17 @@ def test_the_source_of_all_that_is_written_in_python_is_found():
     assert typing.get_type_hints(ox.Trace)["waits"] == list[ox.TracedWait]
 
 
+@pytest.mark.parametrize(
+    "method", [ox.Stream.wait, ox.Device.create_context, ox.Context.set_limit, ox.Launch.op]
+)
+def test_a_compiled_method_shows_its_types_and_its_docstring_to_help_and_to_editors(method):
+    signature = inspect.signature(method)
+    assert signature.return_annotation is not signature.empty
+    summary = method.__doc__.splitlines()[0]
+    assert summary in pydoc.render_doc(method)
+    assert summary in (ROOT / method.__code__.co_filename).with_suffix(".pyi").read_text()
+
+
 def test_the_changelog_begins_with_this_version():
     headings = re.findall(r"(?m)^## (\S+)", (ROOT / "CHANGELOG.md").read_text())
     assert headings[0] == ox.__version__
@@ -135,7 +147,8 @@ def test_the_cuda_backend_imports_with_no_gpu_and_names_only_what_its_libraries_
     libraries["driver"] = libraries["cu"] = pytest.importorskip("cuda.bindings.driver")
     for module in pkgutil.walk_packages(ox.__path__, "cuda_oxide_py."):
         if module.name.startswith("cuda_oxide_py.driver.cuda."):
-            source = inspect.getsource(importlib.import_module(module.name))
+            loaded = importlib.import_module(module.name)
+            source = inspect.getsource(loaded) if loaded.__file__.endswith(".py") else ""
             for library, path in re.findall(
                 r"(?<![\w.`/])(cupy|driver|cu)\.(\w+(?:\.\w+)*)", source
             ):

@@ -32,7 +32,8 @@ class ProjectCopy:
     def build(self, source):
         """One `.pyx` file, with the directives of `setup.py`."""
         generated = source.with_suffix(".c")
-        cython = [sys.executable, "-m", "cython", "-3", "-X", "auto_pickle=False,cdivision=True"]
+        directives = "auto_pickle=False,cdivision=True,annotation_typing=False"
+        cython = [sys.executable, "-m", "cython", "-3", "-X", directives]
         subprocess.run([*cython, source], cwd=self.root, check=True)
         compiler = ["cc", "-shared", "-fPIC", "-w", "-fwrapv", "-fno-strict-aliasing", *self.flags]
         include = f"-I{sysconfig.get_path('include')}"

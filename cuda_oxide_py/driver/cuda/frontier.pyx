@@ -11,10 +11,10 @@ cdef enum:
 cdef class Frontier:
     cdef Handle stream
 
-    def __init__(self, size_t stream):
+    def __init__(self, size_t stream) -> None:
         self.stream = <Handle>stream
 
-    def frontier(self):
+    def frontier(self) -> frozenset[int]:
         cdef int state
         cdef Handle* nodes
         cdef void* edges
@@ -25,7 +25,7 @@ cdef class Frontier:
         check(status)
         return frozenset([<size_t>nodes[index] for index in range(count)])
 
-    def set_frontier(self, frozenset nodes):
+    def set_frontier(self, frozenset nodes) -> None:
         cdef size_t count = 0
         cdef Status status
         cdef Handle* listed = <Handle*>PyMem_Malloc(len(nodes) * sizeof(Handle))

@@ -1,21 +1,23 @@
+# Generated from packing.pyx by `make stubs`. Do not edit.
+# mypy: allow-untyped-defs, allow-incomplete-defs, allow-any-generics
+"""Packs a SIMT kernel's arguments by the signature that the compiler gave.
+
+The rules, in `arguments.py`, are Python and cost several launches. So each parameter has a route
+for its usual values, and remembers the element types that the rules have let through. Anything
+else goes to the rules, which also word every error. The fields of a tuple and the items of a list
+are packed as arguments are, the first into the struct's bytes and the second into a table.
+"""
 from collections.abc import Sequence
 from typing import Any
-
 from ...typing import Arrays, Dims, StreamLike
 from ..launcher import Launcher
 from ..loaded import Code
 
 class SimtLauncher(Launcher):
-    def __init__(self, name: str, code: Code, cooperative: bool) -> None: ...
-    def __call__(
-        self,
-        grid: Dims,
-        block: Dims,
-        args: Sequence[Any],
-        *,
-        shared_mem: int = 0,
-        stream: StreamLike = None,
-        read: Arrays = (),
-        write: Arrays = (),
-        programmatic_dependent_launch: bool = False,
-    ) -> None: ...
+    """The subclass's `_parameters(context)` gives the signature, at the first launch."""
+
+    def __init__(self, name: str, code: Code, cooperative: bool) -> None:
+        ...
+
+    def __call__(self, grid: Dims, block: Dims, args: Sequence[Any], *, shared_mem: int=0, stream: StreamLike | None=None, read: Arrays=(), write: Arrays=(), programmatic_dependent_launch: bool=False) -> None:
+        ...

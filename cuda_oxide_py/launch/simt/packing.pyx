@@ -29,6 +29,10 @@ from .slots cimport (
     ROWS, SPAN, STRUCT, Signature, Slot
 )
 
+from collections.abc import Sequence
+from typing import Any
+
+from ...typing import Arrays, Dims, StreamLike
 from ..lists import add_table, items_of
 from . import arguments
 
@@ -238,7 +242,7 @@ cdef class SimtLauncher(Launcher):
     cdef Code code
     cdef bint cooperative
 
-    def __init__(self, str name, Code code not None, bint cooperative):
+    def __init__(self, str name, Code code not None, bint cooperative) -> None:
         self._name, self.code, self.cooperative = name, code, cooperative
         self.positional, self.takes_shared_mem, self.takes_early = 3, True, True
 
@@ -279,9 +283,10 @@ cdef class SimtLauncher(Launcher):
         self.launch(&shape, <object>given[2], stream, named)
 
     def __call__(
-        self, grid, block, args, *, shared_mem=0, stream=None, read=(), write=(),
-        programmatic_dependent_launch=False
-    ):
+        self, grid: Dims, block: Dims, args: Sequence[Any], *, shared_mem: int = 0,
+        stream: StreamLike = None, read: Arrays = (), write: Arrays = (),
+        programmatic_dependent_launch: bool = False
+    ) -> None:
         cdef PyObject* given[3]
         given[:] = [<PyObject*>grid, <PyObject*>block, <PyObject*>args]
         named = named_arrays(read, write)

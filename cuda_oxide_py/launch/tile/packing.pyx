@@ -28,14 +28,20 @@ from .arrays cimport NEEDS_WIDE, array_spec, find_facts, refuse_narrow, statics,
 from .lists cimport Range, TileList, ranges_meet, tile_list
 
 import dataclasses
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ...compiler.tile_specs import ConstantSpec, ScalarSpec
 from ...errors import ArgumentError
 from ...interop.imports import not_on_device
+from ...typing import Arrays, Dims, StreamLike
 from ...views import elements
 from ..lists import ArrayList, add_table
+
+if TYPE_CHECKING:
+    from ...compiler.tile import TileProgram, TileSource
 
 cdef enum:
     MAX_LEAVES = 256
@@ -154,9 +160,9 @@ cdef class TileLauncher(Launcher):
 
     cdef Plan flat  # The plan for a call with nothing nested, or None if it cannot have one.
     cdef dict plans  # By nesting, and also by outline where tuples are the only nests.
-    cdef readonly object _source
+    cdef readonly object _source  # type: TileSource
 
-    def __init__(self, source):
+    def __init__(self, source: TileSource) -> None:
         self._source, self._name, self.plans, self.positional = source, source.name, {}, 2
         self.takes_handles = self.takes_early = True
         if source.flat_nesting is not None:
@@ -165,7 +171,7 @@ cdef class TileLauncher(Launcher):
     cdef Code pack(self, KernelLaunch launch, Submission submission, tuple args, bint names_memory):
         return fit(self, launch, submission, args).code
 
-    def _variant_for(self, tuple args):
+    def _variant_for(self, tuple args) -> tuple[TileProgram, Code]:
         """The program and the code that a launch with these arguments would use."""
         with Submission(None) as submission:
             variant = fit(self, None, submission, args)
@@ -178,8 +184,9 @@ cdef class TileLauncher(Launcher):
         self.launch(&shape, <object>given[1], stream, named)
 
     def __call__(
-        self, grid, args, *, stream=None, read=(), write=(), programmatic_dependent_launch=False
-    ):
+        self, grid: Dims, args: Sequence[Any], *, stream: StreamLike = None, read: Arrays = (),
+        write: Arrays = (), programmatic_dependent_launch: bool = False
+    ) -> None:
         cdef PyObject* given[2]
         given[:] = [<PyObject*>grid, <PyObject*>args]
         self.call(given, stream, None, programmatic_dependent_launch, named_arrays(read, write))

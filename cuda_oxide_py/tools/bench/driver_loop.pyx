@@ -3,7 +3,7 @@
 from ...driver.table cimport Handle, Status, check, driver
 
 
-def launch_loop(size_t function, size_t parameters, list streams, size_t event, int calls):
+def launch_loop(size_t function, size_t parameters, list streams, size_t event, int calls) -> None:
     """One block of 128 threads, on each stream in turn.
 
     With an event, it is recorded after each launch; with two streams, it is waited for as well.
@@ -29,11 +29,11 @@ def launch_loop(size_t function, size_t parameters, list streams, size_t event, 
 cdef Handle aimed[4]
 
 
-def aim(size_t function, size_t parameters, size_t stream, size_t event):
+def aim(size_t function, size_t parameters, size_t stream, size_t event) -> None:
     aimed[:] = [<Handle>function, <Handle>parameters, <Handle>stream, <Handle>event]
 
 
-def launch_aimed(grid, block, args, stream=None):
+def launch_aimed(grid: object, block: object, args: object, stream: object = None) -> None:
     """The least that a safe launch from Python can be: a call, the GIL let go, and an event."""
     cdef Status status
     with nogil:

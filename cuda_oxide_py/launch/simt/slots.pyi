@@ -1,0 +1,14 @@
+# Generated from slots.pyx by `make stubs`. Do not edit.
+# mypy: allow-untyped-defs, allow-incomplete-defs, allow-any-generics
+"""A kernel's signature as a tree of C structs, which a launch can walk with no Python."""
+from typing import final
+from typing import Any
+
+@final
+class Signature:
+
+    def __init__(self, parameters: tuple[Any, ...]):
+        ...
+
+    def __dealloc__(self):
+        ...
