@@ -2,7 +2,7 @@ cimport cython
 
 from ..memory.accesses cimport Extent
 from ..order.history cimport READ, Mode
-from ..submit.submission cimport Submission
+from ..submit.operands cimport Operands
 
 
 @cython.final
@@ -16,13 +16,13 @@ cdef class Argument:
 
 cpdef tuple argument_tuple(object args, str kernel)
 cdef tuple named_arrays(object read, object write)
-cdef int add_named(Submission submission, tuple named) except -1
+cdef int add_named(Operands operands, tuple named) except -1
 cdef object blame(object error, str where, object parameter=*)
-cdef int add_immutable(Submission submission, Extent extent, Mode mode) except -1
+cdef int add_immutable(Operands operands, Extent extent, Mode mode) except -1
 cdef int warn_of_empty_grid(str kernel, tuple args) except -1
 
 
-cdef inline int add_argument(Submission submission, Extent extent, Mode mode) except -1:
+cdef inline int add_argument(Operands operands, Extent extent, Mode mode) except -1:
     if mode != READ and extent._block is not None and extent._block.immutable:
-        return add_immutable(submission, extent, mode)
-    return submission.accesses.add(extent, mode)
+        return add_immutable(operands, extent, mode)
+    return operands.accesses.add(extent, mode)

@@ -60,28 +60,28 @@ cdef tuple named_arrays(object read, object write):
     return (read, write) if names_any(read) or names_any(write) else None
 
 
-cdef int add_named(Submission submission, tuple named) except -1:
+cdef int add_named(Operands operands, tuple named) except -1:
     try:
         for index, arrays in enumerate(named):
             if names_any(arrays):
-                add_arrays(submission, arrays, WRITE if index % 2 else READ)
+                add_arrays(operands, arrays, WRITE if index % 2 else READ)
     except Exception as error:
-        raise blame(error, submission.name)
+        raise blame(error, operands.name)
     return 0
 
 
-cdef int add_immutable(Submission submission, Extent extent, Mode mode) except -1:
+cdef int add_immutable(Operands operands, Extent extent, Mode mode) except -1:
     """This is no refusal, because many kernels only read what they do not declare `const`."""
     warn(
-        f"{submission.name} may write an array that its library says is read-only; declare the "
+        f"{operands.name} may write an array that its library says is read-only; declare the "
         'parameter const, or pass ox.arg(array, "read")',
         LaunchWarning,
     )
     if extent._readonly:
-        return submission.accesses.add(extent, mode)
-    submission.accesses.add(extent, READ)
+        return operands.accesses.add(extent, mode)
+    operands.accesses.add(extent, READ)
     if extent.region.start != extent.region.end:
-        submission.accesses.items[submission.accesses.count - 1].mode = mode
+        operands.accesses.items[operands.accesses.count - 1].mode = mode
     return 0
 
 

@@ -2,7 +2,7 @@ from cpython.ref cimport PyObject
 
 from ..driver.work cimport KernelLaunch, Shape
 from ..order.context cimport Context
-from ..submit.submission cimport Submission
+from ..submit.operands cimport Operands
 from .loaded cimport Code, LoadedKernel
 
 
@@ -17,7 +17,7 @@ cdef class Launcher:
     cdef object __weakref__
 
     cdef object call(self, PyObject** arguments, stream, shared_mem, bint early, tuple named)
-    cdef Code pack(self, KernelLaunch launch, Submission submission, tuple args, bint names_memory)
+    cdef Code pack(self, KernelLaunch launch, Operands operands, tuple args, bint names_memory)
     cdef int check_arguments(self, tuple args) except -1
     cdef int check_shape(self, LoadedKernel kernel, Context context, const Shape* shape) except -1
     cdef int read_shape(self, Shape* shape, object grid, object block, object shared_mem) except -1

@@ -16,7 +16,7 @@ from ..order.context cimport default_context
 from ..order.scope cimport current_scope
 from ..submit.sink cimport direct
 from ..submit.stream cimport from_handle
-from ..submit.submission cimport new_submission, recycle
+from ..submit.submission cimport Submission, new_submission, recycle
 from .arguments cimport add_named, argument_tuple, named_arrays, warn_of_empty_grid
 from .scalars cimport as_count
 
@@ -57,8 +57,8 @@ cdef class Launcher:
         """Pass the usual call on to `launch`. `early` is its `programmatic_dependent_launch`."""
         raise NotImplementedError
 
-    cdef Code pack(self, KernelLaunch launch, Submission submission, tuple args, bint names_memory):
-        """Check the arguments, give the launch their bytes and the submission their accesses."""
+    cdef Code pack(self, KernelLaunch launch, Operands operands, tuple args, bint names_memory):
+        """Check the arguments, give the launch their bytes and the operands their accesses."""
         raise NotImplementedError
 
     cdef int check_arguments(self, tuple args) except -1:

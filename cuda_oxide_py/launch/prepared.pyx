@@ -4,7 +4,7 @@ from cpython.ref cimport PyObject
 
 from ..driver.work cimport KernelLaunch, Shape
 from ..order.context cimport Context
-from ..submit.submission cimport Submission
+from ..submit.operands cimport Operands
 from .arguments cimport Argument, argument_tuple, named_arrays
 from .launcher cimport Launcher
 from .loaded cimport Code, LoadedKernel
@@ -112,8 +112,8 @@ cdef class Launch(Launcher):
             named = self.named if named is None else self.named + named
         self.launch(&self.shape, <object>arguments[0], stream, named)
 
-    cdef Code pack(self, KernelLaunch launch, Submission submission, tuple args, bint names_memory):
-        return self.launcher.pack(launch, submission, args, names_memory)
+    cdef Code pack(self, KernelLaunch launch, Operands operands, tuple args, bint names_memory):
+        return self.launcher.pack(launch, operands, args, names_memory)
 
     cdef int check_arguments(self, tuple args) except -1:
         if self.requires is None:

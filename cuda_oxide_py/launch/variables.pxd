@@ -1,6 +1,6 @@
 cimport cython
 
-from ..submit.submission cimport Submission
+from ..submit.operands cimport Operands
 
 
 @cython.final
@@ -14,4 +14,4 @@ cdef class Variables:
     cdef set caught_up  # The kernels whose variables have records of the launches that left none.
     cdef bint unreadable  # Whether the code does not say, so that a kernel may name any.
 
-    cdef int add(self, Submission submission, str kernel) except -1
+    cdef int add(self, Operands operands, str kernel) except -1

@@ -53,23 +53,23 @@ cdef class Variables:
             view._block.note(fence, mode)
         return view
 
-    cdef int add(self, Submission submission, str kernel) except -1:
-        sink = submission.sink
+    cdef int add(self, Operands operands, str kernel) except -1:
+        sink = operands.sink
         while isinstance(sink, Untracked):
             sink = sink.outer
-        if sink is direct and submission.scope.policy is None:
+        if sink is direct and operands.scope.policy is None:
             accessed = self.handed_out
             # This is where the reordered launches would have gone, so it keeps its order with them.
-            if self.reordered and submission.stream in usual_streams(submission):
+            if self.reordered and operands.stream in usual_streams(operands):
                 accessed = accessed + self._named(kernel)
         else:
             accessed = self._named(kernel)
             if self.unreadable:
                 accessed = accessed + self.handed_out
-            if accessed and kernel not in self.caught_up and not submission.is_replayed:
-                self._catch_up(kernel, usual_streams(submission))
+            if accessed and kernel not in self.caught_up and not operands.is_replayed:
+                self._catch_up(kernel, usual_streams(operands))
         for view, mode in accessed:
-            submission.accesses.add(<Extent?>view, mode)
+            operands.accesses.add(<Extent?>view, mode)
         return 0
 
     def _named(self, str kernel):
@@ -96,5 +96,5 @@ cdef class Variables:
         return self.views[address]
 
 
-cdef list usual_streams(Submission submission):
-    return displaced_streams(submission.scope, submission.timeline.context)
+cdef list usual_streams(Operands operands):
+    return displaced_streams(operands.scope, operands.timeline.context)

@@ -16,9 +16,9 @@ from ...errors import ArgumentError
 from ...interop import imports, libraries
 from ...order.history import Mode
 from ...storage import unsafe
+from ...submit.operands import Operands
 from ...submit.placement import CUPY
 from ...submit.sink import current_sink
-from ...submit.submission import Submission
 from ...submit.untracked import Untracked
 from ...views import elements
 from ...views.elements import describe, describe_array
@@ -186,44 +186,44 @@ def check_array(
     return not untyped
 
 
-def _texture_handle(value: Any, submission: Submission) -> int | None:
+def _texture_handle(value: Any, operands: Operands) -> int | None:
     textures = sys.modules.get("cupy.cuda.texture")
     if textures is None or not isinstance(value, textures.TextureObject | textures.SurfaceObject):
         return None
-    submission.accesses.hold(value)
+    operands.accesses.hold(value)
     if (linear := value.ResDesc.arr) is not None:
-        imports.add_arrays(submission, linear, Mode.READ)
+        imports.add_arrays(operands, linear, Mode.READ)
     else:  # a CUDA array has no address to track, and only CuPy can fill it
-        submission.meet(CUPY.current(submission.likely_context()))
+        operands.meet(CUPY.current(operands.likely_context()))
     return int(value.ptr)
 
 
-def _cupy_struct(parameter: Parameter, value: Any, submission: Submission) -> bytes | None:
+def _cupy_struct(parameter: Parameter, value: Any, operands: Operands) -> bytes | None:
     """The bytes of `x.mdspan()` or `x.cstruct`, or of an array as the `CArray` that CuPy passes."""
     if libraries.is_cupy(value):
         if parameter.size != _CARRAY_HEADER + _CARRAY_AXIS * value.ndim:
             return None
-        imports.add_arrays(submission, value, Mode.WRITE)
+        imports.add_arrays(operands, value, Mode.WRITE)
         value = value.cstruct
     else:
-        submission.accesses.opaque = True
+        operands.accesses.opaque = True
     address = cupy_private.struct_address(value)
     if address is None:
         return None
     # It says neither how long it is nor which array it came from, but only CuPy makes one.
-    submission.meet(CUPY.current(submission.likely_context()))
+    operands.meet(CUPY.current(operands.likely_context()))
     return ctypes.string_at(address, parameter.size)
 
 
-def _tensor_map(parameter: Parameter, value: Any, submission: Submission) -> bytes | None:
+def _tensor_map(parameter: Parameter, value: Any, operands: Operands) -> bytes | None:
     """The bytes of a TMA descriptor. Only our own says which array it describes."""
     given, mode = (value.array, value.mode) if isinstance(value, Argument) else (value, None)
     if isinstance(given, TensorMap):
         data: bytes | None = given._bytes
-        submission.accesses.add(given._view, Mode[(mode or "read").upper()])
+        operands.accesses.add(given._view, Mode[(mode or "read").upper()])
     elif (data := cuda_core.tensor_map_bytes(value, TENSOR_MAP_BYTES)) is not None:
-        submission.accesses.opaque = True
-        submission.accesses.hold(value)
+        operands.accesses.opaque = True
+        operands.accesses.hold(value)
     if data is not None and (parameter.takes_array or parameter.size != len(data)):
         raise ArgumentError("got a tensor map, which is for a const __grid_constant__ CUtensorMap")
     return data
@@ -261,18 +261,18 @@ def _int128_bytes(parameter: Parameter, number: int) -> bytes:
         raise ArgumentError(f"got {describe(number)}, which {parameter} cannot hold") from None
 
 
-def value_bytes(parameter: Parameter, value: Any, submission: Submission) -> bytes:
+def value_bytes(parameter: Parameter, value: Any, operands: Operands) -> bytes:
     """The bytes of any argument that is not a device array."""
     if parameter.form == Form.REFERENCE:
         raise ArgumentError("a host cannot pass a reference; declare a pointer or a value")
-    if (data := _tensor_map(parameter, value, submission)) is not None:
+    if (data := _tensor_map(parameter, value, operands)) is not None:
         return data
     if parameter.takes_array:
         value = value.array if isinstance(value, Argument) else value
         if value is None:
             return bytes(parameter.nbytes)
         if isinstance(value, unsafe.pointer) and parameter.form == Form.POINTER:
-            submission.accesses.opaque = True
+            operands.accesses.opaque = True
             return value.address.to_bytes(8, "little")
         if isinstance(value, int | np.integer):
             raise ArgumentError(
@@ -287,11 +287,9 @@ def value_bytes(parameter: Parameter, value: Any, submission: Submission) -> byt
         raise imports.not_on_device(value)
     if parameter.size == 8 and (parameter.form == Form.UNKNOWN or parameter.kind != Kind.FLOAT):
         handle = (
-            value.address
-            if isinstance(value, unsafe.pointer)
-            else _texture_handle(value, submission)
+            value.address if isinstance(value, unsafe.pointer) else _texture_handle(value, operands)
         )
-        submission.accesses.opaque |= handle is not None
+        operands.accesses.opaque |= handle is not None
         if handle is not None or (value is None and parameter.form == Form.UNKNOWN):
             return (handle or 0).to_bytes(8, "little")
     dtype = None if parameter.form == Form.UNKNOWN else scalar_type(parameter)
@@ -303,9 +301,9 @@ def value_bytes(parameter: Parameter, value: Any, submission: Submission) -> byt
         return _int128_bytes(parameter, int(value))
     data = _raw_bytes(value)
     if data is None:
-        data = _cupy_struct(parameter, value, submission)
+        data = _cupy_struct(parameter, value, operands)
     elif parameter.may_hold_pointers and not (parameter.form == Form.UNKNOWN and _is_number(value)):
-        submission.accesses.opaque = True
+        operands.accesses.opaque = True
     if data is None and parameter.form == Form.UNKNOWN:
         raise ArgumentError(
             f"got {describe(value)}, but with no source its type is unknown; pass a NumPy scalar "

@@ -18,7 +18,7 @@ from ...driver.work cimport KernelLaunch, Shape
 from ...interop.library_arrays cimport Layout, contiguous_layout, view_of
 from ...memory.accesses cimport Accesses, append
 from ...order.history cimport READ, Mode
-from ...submit.submission cimport Submission
+from ...submit.operands cimport Operands
 from ...views.view cimport View
 from ..arguments cimport Argument, add_argument, blame, named_arrays
 from ..launcher cimport Launcher
@@ -107,7 +107,7 @@ cdef inline bint surely_laid_out(const Slot* slot, View view, bint strided) noex
 
 
 cdef bint pack_array(
-    Signature signature, Slot* slot, uint64_t* word, object value, Submission submission,
+    Signature signature, Slot* slot, uint64_t* word, object value, Operands operands,
     bint names_memory
 ) except -1:
     """False if the value is no array."""
@@ -122,7 +122,7 @@ cdef bint pack_array(
         options = <Argument>value
         value, mode = options.array, options.mode_or(mode)
         strided, cast = options.strided, options.cast
-    view = <View>value if isinstance(value, View) else view_of(value, mode, submission)
+    view = <View>value if isinstance(value, View) else view_of(value, mode, operands)
     if view is None:
         return False
     cdef int circumstance = (
@@ -139,8 +139,8 @@ cdef bint pack_array(
             if not (circumstance or slot.opaque):
                 slot.usual = <PyObject*>view.element if view.itemsize % slot.size == 0 else NULL
             signature.accepted[place] = view.element
-    add_argument(submission, view, mode)
-    submission.accesses.opaque |= slot.opaque
+    add_argument(operands, view, mode)
+    operands.accesses.opaque |= slot.opaque
     word[0] = view._address
     if slot.route == SPAN:
         word[1] = view.count * view.itemsize // slot.size
@@ -160,7 +160,7 @@ cdef inline bint pack_usual(
 
 
 cdef int pack_in_full(
-    Signature signature, Slot* slot, char* out, value, Submission submission, bint names_memory
+    Signature signature, Slot* slot, char* out, value, Operands operands, bint names_memory
 ) except -1:
     """Write exactly the slot's bytes at `out`, which need not be aligned."""
     cdef uint64_t words[4]
@@ -171,17 +171,17 @@ cdef int pack_in_full(
         if PyTuple_GET_SIZE(value) != slot.length:
             raise arguments.wrong_length(signature.described[slot.index], value)
         memset(out, 0, slot.nbytes)
-        return pack_parts(signature, slot, out, value, submission, names_memory)
+        return pack_parts(signature, slot, out, value, operands, names_memory)
     if Py_TYPE(value) == slot.unconverted:
         return copy_scalar(out, value)
     if slot.route >= POINTER and (
-        (slot.parts != NULL and pack_list(signature, slot, words, value, submission, names_memory))
-        or pack_array(signature, slot, words, value, submission, names_memory)
+        (slot.parts != NULL and pack_list(signature, slot, words, value, operands, names_memory))
+        or pack_array(signature, slot, words, value, operands, names_memory)
     ):
         memcpy(out, words, slot.nbytes)
         return 0
     parameter = signature.described[slot.index]
-    data = arguments.value_bytes(parameter, value, submission)
+    data = arguments.value_bytes(parameter, value, operands)
     memcpy(out, <char*>data, min(slot.nbytes, len(data)))
     if arguments.goes_unconverted(parameter, value):
         slot.unconverted = Py_TYPE(value)
@@ -189,7 +189,7 @@ cdef int pack_in_full(
 
 
 cdef int pack_parts(
-    Signature signature, const Slot* whole, char* out, values, Submission submission,
+    Signature signature, const Slot* whole, char* out, values, Operands operands,
     bint names_memory
 ) except -1:
     """Pack a tuple as the fields of a struct, or as the items of an array or a table."""
@@ -201,12 +201,12 @@ cdef int pack_parts(
     for index in range(PyTuple_GET_SIZE(values)):
         slot = &whole.parts[index if are_fields else 0]
         at = out + (slot.offset if are_fields else index * slot.nbytes)
-        if pack_usual(slot, &word, PyTuple_GET_ITEM(values, index), submission.accesses):
+        if pack_usual(slot, &word, PyTuple_GET_ITEM(values, index), operands.accesses):
             copy_word(at, &word, slot.nbytes)
             continue
         try:
             value = <object>PyTuple_GET_ITEM(values, index)
-            pack_in_full(signature, slot, at, value, submission, names_memory)
+            pack_in_full(signature, slot, at, value, operands, names_memory)
         except Exception as error:
             raise blame(error, arguments.part(are_fields, index, signature.described[slot.index]))
     return 0
@@ -223,15 +223,15 @@ cdef inline void copy_word(char* out, const uint64_t* word, Py_ssize_t nbytes) n
 
 
 cdef bint pack_list(
-    Signature signature, const Slot* slot, uint64_t* word, value, Submission submission,
+    Signature signature, const Slot* slot, uint64_t* word, value, Operands operands,
     bint names_memory
 ) except -1:
     """False if the value is no list."""
     if isinstance(value, View) or (items := items_of(value)) is None:
         return False
     table = bytearray(len(items) * slot.parts.nbytes)
-    pack_parts(signature, slot, PyByteArray_AS_STRING(table), items, submission, names_memory)
-    word[0], word[1] = add_table(submission, value, bytes(table)), len(items)
+    pack_parts(signature, slot, PyByteArray_AS_STRING(table), items, operands, names_memory)
+    word[0], word[1] = add_table(operands, value, bytes(table)), len(items)
     return True
 
 
@@ -246,31 +246,31 @@ cdef class SimtLauncher(Launcher):
         self._name, self.code, self.cooperative = name, code, cooperative
         self.positional, self.takes_shared_mem, self.takes_early = 3, True, True
 
-    cdef Code pack(self, KernelLaunch launch, Submission submission, tuple args, bint names_memory):
+    cdef Code pack(self, KernelLaunch launch, Operands operands, tuple args, bint names_memory):
         cdef Py_ssize_t index
         cdef Slot* slot
         cdef uint64_t* word
         cdef PyObject* value
         if self.signature is None or len(args) != len(self.signature.parameters):
-            self.check_count(submission, args)
+            self.check_count(operands, args)
         launch.allocate(len(args), self.signature.words)
         for index in range(len(args)):
             slot, value = &self.signature.slots[index], PyTuple_GET_ITEM(args, index)
             launch.parameters[index] = word = <uint64_t*>(<char*>launch.words + slot.offset)
-            if pack_usual(slot, word, value, submission.accesses):
+            if pack_usual(slot, word, value, operands.accesses):
                 continue
             try:
                 pack_in_full(
-                    self.signature, slot, <char*>word, <object>value, submission, names_memory
+                    self.signature, slot, <char*>word, <object>value, operands, names_memory
                 )
             except Exception as error:
                 parameter = self.signature.parameters[index]
                 raise blame(error, arguments.place(self._name, index, parameter), index)
         return self.code
 
-    cdef int check_count(self, Submission submission, tuple args) except -1:
+    cdef int check_count(self, Operands operands, tuple args) except -1:
         if self.signature is None:
-            signature = Signature(self._parameters(submission.likely_context()))
+            signature = Signature(self._parameters(operands.likely_context()))
             self.signature = self.signature or signature  # Another thread may be using its own.
         if len(args) != len(self.signature.parameters):
             raise arguments.wrong_count(self._name, self.signature.parameters, args)

@@ -2,7 +2,7 @@ cimport cython
 from libc.stdint cimport uint64_t
 
 from ...order.history cimport Mode
-from ...submit.submission cimport Submission
+from ...submit.operands cimport Operands
 from ...views.view cimport View
 
 cdef struct Range:  # Of addresses. A `Region` begins with one.
@@ -18,9 +18,9 @@ cdef class TileList:
     cdef bytes ranges  # The items' memory, as ranges that ascend and do not overlap.
 
     cdef int check_statics(self, leaf) except -1
-    cdef int add_items(self, Submission submission, Mode mode) except -1
+    cdef int add_items(self, Operands operands, Mode mode) except -1
     cdef View first(self)
 
 
-cdef TileList tile_list(object given, Mode mode, Submission submission)
+cdef TileList tile_list(object given, Mode mode, Operands operands)
 cdef bint ranges_meet(const Range* a, Py_ssize_t count, const Range* b, Py_ssize_t more) noexcept

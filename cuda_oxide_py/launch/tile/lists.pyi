@@ -7,13 +7,13 @@ serves every row, so it may assume only what is true of all the items.
 """
 from typing import final
 from ...order.history import Mode
-from ...submit.submission import Submission
+from ...submit.operands import Operands
 
 @final
 class TileList:
 
-    def __init__(self, items, mode: Mode, submission: Submission):
+    def __init__(self, items, mode: Mode, operands: Operands):
         ...
 
-    def add(self, item, mode: Mode, submission: Submission):
+    def add(self, item, mode: Mode, operands: Operands):
         ...

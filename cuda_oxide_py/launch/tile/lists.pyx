@@ -18,22 +18,22 @@ from ...views.elements import describe
 from ..lists import ArrayList
 
 
-cdef TileList tile_list(object given, Mode mode, Submission submission):
+cdef TileList tile_list(object given, Mode mode, Operands operands):
     """`mode` is what an item's owner is told, if it has the use protocol."""
     if type(given) is not ArrayList:
-        return TileList(given, mode, submission)
+        return TileList(given, mode, operands)
     if given._for_tiles is None:
-        given._for_tiles = TileList(given._items, mode, submission)
+        given._for_tiles = TileList(given._items, mode, operands)
     return given._for_tiles
 
 
 @cython.final
 cdef class TileList:
-    def __cinit__(self, items, Mode mode, Submission submission):
+    def __cinit__(self, items, Mode mode, Operands operands):
         self.views, self.options = [], []
         for index, item in enumerate(items):
             try:
-                self.add(item, mode, submission)
+                self.add(item, mode, operands)
             except Exception as error:
                 raise blame(error, f"item {index}")
         if not self.views:
@@ -44,11 +44,11 @@ cdef class TileList:
         if items_overlap:
             self.facts[0] &= ~(<uint64_t>DISJOINT)
 
-    def add(self, item, Mode mode, Submission submission):
+    def add(self, item, Mode mode, Operands operands):
         cdef Argument options = item if type(item) is Argument else None
         if options is not None:
             item, mode = options.array, options.mode_or(mode)
-        cdef View view = view_of(item, mode, submission)
+        cdef View view = view_of(item, mode, operands)
         if view is None:
             raise not_on_device(item)
         if not view.tile_facts[0]:
@@ -83,14 +83,14 @@ cdef class TileList:
                     )
         return 0
 
-    cdef int add_items(self, Submission submission, Mode mode) except -1:
+    cdef int add_items(self, Operands operands, Mode mode) except -1:
         cdef Py_ssize_t index = 0
         cdef Argument options
         try:
             for index in range(len(self.views)):
                 options = <Argument>self.options[index]
                 add_argument(
-                    submission, <View>self.views[index],
+                    operands, <View>self.views[index],
                     mode if options is None else options.mode_or(mode),
                 )
         except Exception as error:

@@ -18,7 +18,7 @@ from ...driver.work cimport KernelLaunch, Shape
 from ...interop.library_arrays cimport view_of
 from ...order.history cimport READ, WRITE, Mode
 from ...order.region cimport Region, overlap
-from ...submit.submission cimport Submission
+from ...submit.operands cimport Operands
 from ...views.view cimport MAX_NDIM, View
 from ..arguments cimport Argument, add_argument, blame, named_arrays
 from ..launcher cimport Launcher
@@ -168,13 +168,13 @@ cdef class TileLauncher(Launcher):
         if source.flat_nesting is not None:
             self.flat = self.plans[source.flat_nesting] = Plan(source.flat_nesting)
 
-    cdef Code pack(self, KernelLaunch launch, Submission submission, tuple args, bint names_memory):
-        return fit(self, launch, submission, args).code
+    cdef Code pack(self, KernelLaunch launch, Operands operands, tuple args, bint names_memory):
+        return fit(self, launch, operands, args).code
 
     def _variant_for(self, tuple args) -> tuple[TileProgram, Code]:
         """The program and the code that a launch with these arguments would use."""
-        with Submission(None) as submission:
-            variant = fit(self, None, submission, args)
+        with Operands() as operands:
+            variant = fit(self, None, operands, args)
         return variant.program, variant.code
 
     cdef object call(self, PyObject** given, stream, shared_mem, bint early, tuple named):
@@ -192,16 +192,16 @@ cdef class TileLauncher(Launcher):
         self.call(given, stream, None, programmatic_dependent_launch, named_arrays(read, write))
 
 
-cdef inline Variant fit(TileLauncher self, KernelLaunch launch, Submission submission, tuple args):
-    """Find the specialisation, and unless `launch` is None, fill that and the submission."""
+cdef inline Variant fit(TileLauncher self, KernelLaunch launch, Operands operands, tuple args):
+    """Find the specialisation, and unless `launch` is None, fill that and the operands."""
     cdef Variant variant = None
     if self.flat is not None and len(args) == len(self.flat.leaves):
-        variant = fit_leaves(self, launch, submission, self.flat, args)
-    return fit_flattened(self, launch, submission, args) if variant is None else variant
+        variant = fit_leaves(self, launch, operands, self.flat, args)
+    return fit_flattened(self, launch, operands, args) if variant is None else variant
 
 
 cdef Variant fit_flattened(
-    TileLauncher self, KernelLaunch launch, Submission submission, tuple args
+    TileLauncher self, KernelLaunch launch, Operands operands, tuple args
 ):
     cdef Variant variant
     cdef list items = []
@@ -209,8 +209,8 @@ cdef Variant fit_flattened(
     shape = outline(args, items, MAX_OUTLINE_DEPTH, &room)
     plan = self.plans.get(shape)
     if plan is not None:
-        submission.restart()
-        variant = fit_leaves(self, launch, submission, plan, tuple(items))
+        operands.restart()
+        variant = fit_leaves(self, launch, operands, plan, tuple(items))
         if variant is not None:
             return variant
     nesting, values = self._source.flatten(args)
@@ -218,8 +218,8 @@ cdef Variant fit_flattened(
     if list(map(id, values)) == list(map(id, items)):
         self.plans[shape] = plan
     for _ in range(3):
-        submission.restart()
-        variant = fit_leaves(self, launch, submission, plan, values)
+        operands.restart()
+        variant = fit_leaves(self, launch, operands, plan, values)
         if variant is not None:
             return variant
     raise ArgumentError(f"{self._name}: its arguments keep changing their types or shapes")
@@ -239,7 +239,7 @@ cdef tuple outline(tuple nest, list items, int depth, Py_ssize_t* room):
 
 
 cdef Variant fit_leaves(
-    TileLauncher self, KernelLaunch launch, Submission submission, Plan plan, tuple values
+    TileLauncher self, KernelLaunch launch, Operands operands, Plan plan, tuple values
 ):
     """None if an argument is nested, or an array's owner was told "read" and the kernel writes."""
     cdef uint64_t on_stack[STACK_WORDS]
@@ -259,19 +259,19 @@ cdef Variant fit_leaves(
             if not take_usual(&cursor, &plan.rules[index], PyTuple_GET_ITEM(values, index)):
                 if type(values[index]) is tuple:
                     return None
-                take_in_full(&cursor, plan, values[index], submission)
+                take_in_full(&cursor, plan, values[index], operands)
             cursor.leaf += 1
         cursor.leaf = -1
         variant = variant_for(self, plan, values, &cursor, words + most_words)
         if launch is None:
             return variant
-        if not add_accesses(&cursor, plan, variant, submission):
+        if not add_accesses(&cursor, plan, variant, operands):
             return None
         for index in range(cursor.arrays):
             if cursor.found[index].region == NULL:
                 cursor.leaf = cursor.found[index].leaf
                 table = (<TileList>cursor.found[index].view).table
-                cursor.found[index].words[0] = add_table(submission, values[cursor.leaf], table)
+                cursor.found[index].words[0] = add_table(operands, values[cursor.leaf], table)
         launch.allocate(cursor.words - words, cursor.words - words)
         for index in range(cursor.words - words):
             launch.words[index], launch.parameters[index] = words[index], &launch.words[index]
@@ -320,7 +320,7 @@ cdef const Range* ranges_of(const Found* found, Py_ssize_t* count) noexcept:
 
 
 cdef inline bint add_accesses(
-    Cursor* cursor, Plan plan, Variant variant, Submission submission
+    Cursor* cursor, Plan plan, Variant variant, Operands operands
 ) except -1:
     """False if a guess was too weak. It has been put right for the next try."""
     cdef Py_ssize_t index
@@ -335,9 +335,9 @@ cdef inline bint add_accesses(
             misled |= mode != READ and plan.rules[found.leaf].guess == READ
             plan.rules[found.leaf].guess = mode
         if found.region == NULL:
-            (<TileList>found.view).add_items(submission, mode)
+            (<TileList>found.view).add_items(operands, mode)
         else:
-            add_argument(submission, <View>found.view, mode)
+            add_argument(operands, <View>found.view, mode)
     return not misled
 
 
@@ -430,7 +430,7 @@ cdef inline void add_found(
     add_to_key(cursor, facts[1])
 
 
-cdef int take_in_full(Cursor* cursor, Plan plan, object value, Submission submission) except -1:
+cdef int take_in_full(Cursor* cursor, Plan plan, object value, Operands operands) except -1:
     cdef Rule* rule = &plan.rules[cursor.leaf]
     cdef int mode = FROM_KERNEL
     cdef View view
@@ -447,16 +447,16 @@ cdef int take_in_full(Cursor* cursor, Plan plan, object value, Submission submis
         value = (<Argument>value).array
     cdef Mode told = rule.guess if mode == FROM_KERNEL else <Mode>mode
     if isinstance(value, list) or type(value) is ArrayList:
-        items = tile_list(value, told, submission)
+        items = tile_list(value, told, operands)
         if rule.has_statics:
             items.check_statics(leaf)
-        guessed = mode == FROM_KERNEL and submission.exit_stack is not None
+        guessed = mode == FROM_KERNEL and operands.exit_stack is not None
         take_list(cursor, rule, items, mode, guessed)
         view = items.first()
-    elif (view := view_of(value, told, submission)) is not None:
+    elif (view := view_of(value, told, operands)) is not None:
         guessed = (
             mode == FROM_KERNEL
-            and submission.exit_stack is not None
+            and operands.exit_stack is not None
             and hasattr(value, "__cuda_oxide_use__")
         )
         take_array(cursor, rule, view, mode, guessed)
