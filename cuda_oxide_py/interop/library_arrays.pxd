@@ -6,7 +6,7 @@ from ..submit.operands cimport Operands
 from ..views.view cimport View
 
 # A contiguous CuPy array. Nothing in it is a reference of its own.
-cdef struct Layout:
+cdef struct Contiguous:
     Region region
     PyObject* element
     PyObject* block
@@ -14,4 +14,4 @@ cdef struct Layout:
 
 cpdef View view_of(object array, Mode mode, Operands operands)
 cpdef View library_view(object array)
-cdef bint contiguous_layout(object array, Layout* layout) except -1
+cdef bint read_contiguous(object array, Contiguous* found) except -1

@@ -39,7 +39,7 @@ cdef class Seen:
     cdef list arrays  # A `CachedArray` or None for each hash of a CuPy array's address.
     # Each of these is None or NULL until the library's first array comes.
     cdef object cupy_type
-    cdef object read_data, read_ptr, read_base, read_dtype, read_size, read_contiguous
+    cdef object read_data, read_ptr, read_base, read_dtype, read_size, read_flag
     cdef object torch_type
     cdef Describe describe  # It stays NULL if PyTorch has no such function that we can call.
     # The element type of the last array, and its size.
@@ -120,11 +120,11 @@ cdef View bind(View view, object base, Allocation entry):
 
 cdef View from_cupy(object array):
     cdef View view = View.__new__(View)
-    cdef Layout layout
-    if contiguous_layout(array, &layout):
-        view._address = layout.region.start
-        view._block, view._keep_alive = <Block>layout.block, <object>layout.base
-        view.set_element(<object>layout.element)
+    cdef Contiguous found
+    if read_contiguous(array, &found):
+        view._address = found.region.start
+        view._block, view._keep_alive = <Block>found.block, <object>found.base
+        view.set_element(<object>found.element)
         view.set_shape(array.shape)
         view.measure()
         return view
@@ -147,7 +147,7 @@ cdef class CachedArray:
     That is all that can change in place, apart from the shape, which leaves the bytes as they are.
     """
 
-    cdef Layout layout
+    cdef Contiguous contiguous
     cdef object array  # A weak reference.
     cdef object element
     cdef Allocation allocation
@@ -157,7 +157,7 @@ cdef inline Py_ssize_t place_of(object array) noexcept:
     return <size_t><void*>array * 0x9E3779B97F4A7C15ULL >> 52
 
 
-cdef bint contiguous_layout(object array, Layout* layout) except -1:
+cdef bint read_contiguous(object array, Contiguous* found) except -1:
     """Read a CuPy array that is contiguous, not empty and free to use. False for anything else."""
     if type(array) is not seen.cupy_type:
         return False
@@ -167,28 +167,28 @@ cdef bint contiguous_layout(object array, Layout* layout) except -1:
         cached is not None
         and weak_target(cached.array) == <PyObject*>array
         and cached.allocation.block is not None
-        and cached.layout.region.start == start
+        and cached.contiguous.region.start == start
     ):
-        layout[0] = cached.layout
+        found[0] = cached.contiguous
         return True
     element, base = read(seen.read_dtype, array), read(seen.read_base, array)
     if element is not seen.cupy_element:
         seen.cupy_itemsize, seen.cupy_element = element.itemsize, element
     cdef uint64_t end = start + seen.cupy_itemsize * <uint64_t>read(seen.read_size, array)
-    if start == end or not read(seen.read_contiguous, array):
+    if start == end or not read(seen.read_flag, array):
         return False
     base = array if base is None else base
     cdef Allocation known = known_allocation(base, start, end)
     cdef Allocation entry = known or discover(base, cupy_block(base, start, end))
     if entry.borrow is not None or entry.readonly:
         return False
-    layout.region, layout.element = contiguous(start, end), <PyObject*>element
-    layout.block, layout.base = <PyObject*>entry.block, <PyObject*>base
+    found.region, found.element = contiguous(start, end), <PyObject*>element
+    found.block, found.base = <PyObject*>entry.block, <PyObject*>base
     if known is not None:  # A new allocation will probably not come again.
         reference = PyWeakref_NewRef(array, None)
         if cached is None:
             cached = seen.arrays[place_of(array)] = CachedArray.__new__(CachedArray)
-        cached.array, cached.layout, cached.element = reference, layout[0], element
+        cached.array, cached.contiguous, cached.element = reference, found[0], element
         cached.allocation = entry
     return True
 
@@ -250,7 +250,7 @@ cdef int learn_cupy(object array) except -1:
     kind = [each for each in type(array).__mro__ if each.__module__ == "cupy"][0]
     seen.read_data, seen.read_ptr, seen.read_base = kind.data, type(array.data).ptr, kind.base
     seen.read_dtype, seen.read_size = kind.dtype, kind.size
-    seen.read_contiguous = getattr(kind, C_CONTIGUOUS, property(attrgetter("flags.c_contiguous")))
+    seen.read_flag = getattr(kind, C_CONTIGUOUS, property(attrgetter("flags.c_contiguous")))
     seen.cupy_type = kind
     return 0
 

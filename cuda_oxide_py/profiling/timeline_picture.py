@@ -33,7 +33,7 @@ def _ticks(span_ms: float, width: float) -> Iterator[float]:
     return (step * index for index in range(int(span_ms / step) + 1))
 
 
-class _Layout:
+class _Chart:
     def __init__(
         self, entries: "list[TracedSubmission]", streams: list[Stream], times: tables.Times
     ) -> None:
@@ -116,21 +116,21 @@ def _timeline(trace: Snapshot, times: tables.Times) -> str:
     entries, waits = trace.submissions, trace.waits[:: len(trace.waits) // _MOST_ARROWS + 1]
     used = {entry.stream for entry in entries}
     used |= {stream for wait in waits for stream in (wait.stream, wait.source) if stream}
-    layout = _Layout(entries, sorted(used, key=lambda stream: stream._timeline.serial), times)
+    chart = _Chart(entries, sorted(used, key=lambda stream: stream._timeline.serial), times)
     colours = svg.colours(entry.name for entry in entries)
 
-    shapes = layout.grid + [layout.arrow(wait, 0.8 if len(waits) < 50 else 0.4) for wait in waits]
-    for entry, (left, right, middle) in layout.drawn.items():
+    shapes = chart.grid + [chart.arrow(wait, 0.8 if len(waits) < 50 else 0.4) for wait in waits]
+    for entry, (left, right, middle) in chart.drawn.items():
         tip = _tip(tables.SUBMISSION_HEADER, tables.submission_row(entry, times))
         top, fill = middle - _BAR / 2, 0.75 * (entry in times)
         shapes.append(svg.box(left, top, right - left, _BAR, colours[entry.name], tip, fill))
-    shapes += layout.labels()
+    shapes += chart.labels()
 
-    names = {y: svg.shortened(tables.stream_name(each), 22) for each, y in layout.lanes.items()}
+    names = {y: svg.shortened(tables.stream_name(each), 22) for each, y in chart.lanes.items()}
     names_width = max(map(len, names.values())) * svg.CHARACTER + 10
     lane_names = [svg.text(0, y + 4, name) for y, name in names.items()]
-    left_side = svg.picture(names_width, layout.height, "streams", lane_names)
-    lanes = svg.picture(layout.width, layout.height, "submissions", shapes)
+    left_side = svg.picture(names_width, chart.height, "streams", lane_names)
+    lanes = svg.picture(chart.width, chart.height, "submissions", shapes)
     # The names stay in place if a narrow window makes the lanes scroll sideways.
     return svg.scrolling(
         f'<div style="display:flex">{left_side}<div style="overflow-x:auto">{lanes}</div></div>'

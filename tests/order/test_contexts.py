@@ -214,7 +214,7 @@ def test_a_limit_is_shared_by_the_contexts_of_a_device(green, primary):
         primary.set_limit("stack_size", -1)
 
 
-def test_devices_and_contexts_do_not_stand_in_for_each_other(primary):
+def test_devices_and_contexts_are_not_taken_for_each_other(primary):
     with pytest.raises(ox.ArgumentError, match="needs a Context; got Device"):
         primary.enable_peer(primary.device)
     with pytest.raises(ox.ArgumentError, match="needs a Device; got Context"):

@@ -284,7 +284,7 @@ MUTANTS = [
     Mutant("a borrow hands nothing back", BORROW, "if give_back is not None:", "if False:"),
     Mutant("the legacy stream has no proxy", HANDSHAKE, "theirs = proxy_for(timeline)", "pass"),
     Mutant(
-        "a stand-in joins other threads' streams",
+        "a proxy joins other threads' streams",
         HANDSHAKE,
         "<size_t>timeline_of(stream).handle ==",
         "<size_t>theirs.handle ==",

@@ -15,7 +15,7 @@ from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from ...driver.work cimport KernelLaunch, Shape
-from ...interop.library_arrays cimport Layout, contiguous_layout, view_of
+from ...interop.library_arrays cimport Contiguous, read_contiguous, view_of
 from ...memory.accesses cimport Accesses, append
 from ...order.history cimport READ, Mode
 from ...submit.operands cimport Operands
@@ -67,7 +67,7 @@ cdef inline bint pack_usual_array(
     const Slot* slot, uint64_t* word, PyObject* value, Accesses accesses
 ) except -1:
     """Take a contiguous, aligned array of the element type that is usual there."""
-    cdef Layout layout
+    cdef Contiguous found
     if isinstance(<object>value, View):
         word[0] = (<View>value)._address
         if not (
@@ -81,12 +81,12 @@ cdef inline bint pack_usual_array(
             <PyObject*>(<View>value)._keep_alive, NULL,
         )
         return True
-    if not contiguous_layout(<object>value, &layout):
+    if not read_contiguous(<object>value, &found):
         return False
-    if layout.element != slot.usual or layout.region.start & slot.align_mask:
+    if found.element != slot.usual or found.region.start & slot.align_mask:
         return False
-    word[0] = layout.region.start
-    append(accesses, &layout.region, slot.mode, layout.block, layout.base, NULL)
+    word[0] = found.region.start
+    append(accesses, &found.region, slot.mode, found.block, found.base, NULL)
     return True
 
 

@@ -158,7 +158,7 @@ class TileKernel(TileLauncher):
     ) -> Path | None:
         """Compile and load the specialisation for such arguments now. Loading waits for the GPU.
 
-        NumPy arrays can stand in for device arrays. With `arch`, such as `"sm_90"`, and the
+        NumPy arrays will do in place of device arrays. With `arch`, such as `"sm_90"`, and the
         folder `into`, no GPU is needed: it writes a file for `precompiled`, and returns its path.
         """
         if (arch is None) != (into is None):

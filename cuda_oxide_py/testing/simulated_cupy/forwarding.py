@@ -54,7 +54,7 @@ def _output_positions(function: Function) -> list[int]:
     return [index for index, name in enumerate(names) if name in ("out", "output")]
 
 
-class Call:
+class HostCall:
     """One call, by its dotted name, such as `cupy.linalg.norm` or `ndarray.sum`."""
 
     def __init__(self, name: str) -> None:
@@ -105,7 +105,7 @@ class Call:
         """The user's function, as given to `apply_along_axis`, expects device arrays too."""
         result = function(*self.to_device(args), **keywords)
         wait_to_touch(self.name)
-        return Call(self.name).to_host(result)
+        return HostCall(self.name).to_host(result)
 
     def _view_for(self, result: HostArray) -> ndarray | None:
         for array in self._operands:
@@ -186,7 +186,7 @@ def is_foreign(value: object) -> bool:
 
 def forward(function: Function, name: str) -> Function:
     def forwarded(*args: Any, **keywords: Any) -> Any:
-        return Call(name).run(function, args, keywords)
+        return HostCall(name).run(function, args, keywords)
 
     module, _, forwarded.__name__ = name.rpartition(".")
     forwarded.__module__, forwarded.__qualname__ = module, forwarded.__name__
@@ -201,10 +201,10 @@ class Forwarded(Partial):
         self._target, self._name = target, name
 
     def __call__(self, *args: Any, **keywords: Any) -> Any:
-        return Call(self._name).run(self._target, args, keywords)
+        return HostCall(self._name).run(self._target, args, keywords)
 
     def __getitem__(self, key: object) -> Any:
-        return Call(f"{self._name}.index").run(self._target.__getitem__, (key,), {})
+        return HostCall(f"{self._name}.index").run(self._target.__getitem__, (key,), {})
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") and name != "__name__":
@@ -212,7 +212,7 @@ class Forwarded(Partial):
         if not hasattr(self._target, name):
             raise LackingAttribute(f"{self._name}.{name}")
         value, name = getattr(self._target, name), f"{self._name}.{name}"
-        return forward(value, name) if callable(value) else Call(name).to_device(value)
+        return forward(value, name) if callable(value) else HostCall(name).to_device(value)
 
 
 class ufunc(Forwarded):

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...simulator.memory import carry_marks, mark_written
 from .array import ndarray, upload, view_in
-from .forwarding import Call, is_foreign, leaves, unsupported
+from .forwarding import HostCall, is_foreign, leaves, unsupported
 from .order import wait_to_touch
 
 
@@ -22,7 +22,7 @@ def _part(part: Any) -> Any:
     if isinstance(part, list | tuple | range):
         if devices := [each for each in leaves(part) if isinstance(each, ndarray)]:
             wait_to_touch("indexing", devices)
-        indices = np.asarray(Call("indexing").to_host(part))
+        indices = np.asarray(HostCall("indexing").to_host(part))
         return indices if indices.size else indices.astype(np.intp)
     return part
 

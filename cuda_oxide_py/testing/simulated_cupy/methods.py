@@ -13,7 +13,7 @@ from ...simulator.memory import mark_written
 from ...typing import HostArray
 from . import indexing
 from .array import ndarray, shared
-from .forwarding import Call, Function, forward, is_foreign
+from .forwarding import Function, HostCall, forward, is_foreign
 from .memory import MemoryPointer, host_bytes
 from .order import wait_to_touch
 from .shared_names import SHARED
@@ -67,7 +67,7 @@ def array(
     if isinstance(obj, np.ndarray) and order in (None, "K", "A"):
         order = "F" if obj.flags.fnc else "C"  # An upload keeps no other order of axes.
     settings = {"copy": bool(copy or elsewhere) or None, "order": order, "ndmin": ndmin}
-    return Call("cupy.array").run(np.array, (obj, dtype), settings)
+    return HostCall("cupy.array").run(np.array, (obj, dtype), settings)
 
 
 array.__module__ = "cupy"  # So a pickle of an array also opens with CuPy itself.
@@ -149,17 +149,18 @@ def _array_ufunc(self: ndarray, ufunc: np.ufunc, method: str, *args: Any, **keyw
     if hasattr(np, ufunc.__name__) and ufunc.__name__ not in SHARED["cupy"]:  # Others are SciPy's.
         return NotImplemented
     if method != "__call__":
-        return Call(f"cupy.{ufunc.__name__}.{method}").run(getattr(ufunc, method), args, keywords)
+        call = HostCall(f"cupy.{ufunc.__name__}.{method}")
+        return call.run(getattr(ufunc, method), args, keywords)
     if ufunc in _COMPARISONS.values():  # NumPy hands its scalars to these as arrays.
         args = tuple(a[()] if isinstance(a, np.ndarray) and not a.ndim else a for a in args)
-    return Call(f"cupy.{ufunc.__name__}").run(ufunc, args, keywords)
+    return HostCall(f"cupy.{ufunc.__name__}").run(ufunc, args, keywords)
 
 
 def _array_function(self: ndarray, function: Function, types: Any, args: Any, keywords: Any) -> Any:
     module = function.__module__.replace("numpy", "cupy")
     if function.__name__ not in SHARED.get(module, ()):
         return NotImplemented
-    return Call(f"{module}.{function.__name__}").run(function, args, keywords)
+    return HostCall(f"{module}.{function.__name__}").run(function, args, keywords)
 
 
 def _view_property(name: str) -> property:
@@ -180,7 +181,7 @@ class _Flat:
         return self.base.ravel()[key].copy()
 
     def __setitem__(self, key: object, value: object) -> None:
-        Call("flat.set").run(_set_flat, (self.base, key, value), {})
+        HostCall("flat.set").run(_set_flat, (self.base, key, value), {})
 
 
 def _set_flat(host: HostArray, key: Any, value: Any) -> None:
