@@ -1,9 +1,35 @@
-"""Every private name of cuTile that the compiler uses. Checked on cuTile 1.9."""
+"""Every private name of cuTile that we use. Checked on cuTile 1.9."""
 
+import sys
 from operator import attrgetter
+from types import FunctionType
 from typing import Any
 
+from ..errors import CompileError
 from .feature import Feature
+
+# Where a `ct.kernel` keeps its function. A `TileKernel` does the same, and pickles have the name.
+FUNCTION = "_pyfunc"
+
+
+def check_version() -> None:
+    """We read cuTile's private IR, so with another version anything could go wrong."""
+    import cuda.tile
+
+    if not cuda.tile.__version__.startswith("1.9."):
+        raise CompileError(
+            f"Tile kernels need cuda-tile 1.9, and {cuda.tile.__version__} is installed; "
+            "run: pip install 'cuda-tile==1.9.*'"
+        )
+
+
+def name_for_pickle(function: FunctionType) -> None:
+    """Pickle finds a function by its name, which a kernel's decorators have taken over."""
+    named = sys.modules.get(function.__module__)
+    for part in function.__qualname__.split("."):
+        named = getattr(named, part, None)
+    if getattr(named, FUNCTION, None) is function:
+        function.__qualname__ += f".{FUNCTION}"
 
 
 class Internals:

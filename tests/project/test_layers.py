@@ -123,6 +123,7 @@ def files_matching(pattern):
 def test_other_libraries_private_names_are_in_one_module_each():
     assert files_matching(r"cuda\.tile(\.| import )_(?!_)") == {"compat.cutile_private"}
     assert files_matching(r"\._(annotated_function|compiler_options)") == set()
+    assert files_matching(r"\b_pyfunc") == {"compat.cutile_private"}
     assert files_matching(r"cuda\.core(\.| import )_(?!_)") == {"compat.cuda_core"}
     private = r"""(?<![\w.])_?{0}(\(\)|"\])?(\.\w+)*(\._[A-Za-z]| import _)"""
     assert files_matching(private.format("torch")) == {"compat.torch_private"}

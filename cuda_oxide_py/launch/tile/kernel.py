@@ -3,7 +3,6 @@
 import copy
 import dataclasses
 import os
-import sys
 from collections.abc import Sequence
 from functools import partial
 from importlib.resources.abc import Traversable
@@ -14,10 +13,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ...backends import active
+from ...compat import cutile_private
 from ...compat.torch_private import hide_from_dynamo
 from ...compiler.tile_specs import Nesting, Spec
 from ...driver.code import Function, Geometry
-from ...errors import ArgumentError, CompileError, LaunchError
+from ...errors import ArgumentError, LaunchError
 from ...order.context import Context, ContextGuard, current_context
 from ...order.sweeper import sweeper
 from ...storage import pickling
@@ -40,17 +40,6 @@ if TYPE_CHECKING:
 
 # By content and device, so that running a notebook's cell again loads nothing.
 _loaded: Once[tuple[str, int], Function] = Once()
-
-
-def _check_cutile() -> None:
-    """We read cuTile's private IR, so with another version anything could go wrong."""
-    import cuda.tile
-
-    if not cuda.tile.__version__.startswith("1.9."):
-        raise CompileError(
-            f"Tile kernels need cuda-tile 1.9, and {cuda.tile.__version__} is installed; "
-            "run: pip install 'cuda-tile==1.9.*'"
-        )
 
 
 def _load(program: "TileProgram", shipped: Traversable | None, context: Context) -> LoadedKernel:
@@ -111,7 +100,7 @@ class TileKernel(TileLauncher):
         precompiled: str | os.PathLike[str] | Traversable | None = None,
         **hints: Any,
     ) -> None:
-        _check_cutile()
+        cutile_private.check_version()
         from ...compiler.tile import TileSource
 
         hide_from_dynamo()
@@ -120,8 +109,9 @@ class TileKernel(TileLauncher):
             Path(precompiled) if isinstance(precompiled, str | os.PathLike) else precompiled
         )
         self._programs: dict[tuple[Nesting, tuple[Spec, ...]], tuple[TileProgram, Code]] = {}
-        self._pyfunc = self._source.definition()[0]
-        self.__doc__ = self._pyfunc.__doc__
+        function = self._source.definition()[0]
+        setattr(self, cutile_private.FUNCTION, function)
+        self.__doc__ = function.__doc__
 
     @property
     def name(self) -> str:
@@ -200,13 +190,7 @@ class TileKernel(TileLauncher):
 
     def __reduce__(self) -> tuple[Any, ...]:
         function, hints = self._source.definition()
-        # Pickle finds a function by its name, and the decorators have taken that over.
-        # `_pyfunc` is therefore part of the pickle format, and the same name as in `ct.kernel`.
-        named = sys.modules.get(function.__module__)
-        for part in function.__qualname__.split("."):
-            named = getattr(named, part, None)
-        if getattr(named, "_pyfunc", None) is function:
-            function.__qualname__ += "._pyfunc"
+        cutile_private.name_for_pickle(function)
         return pickling.reduced("tile", function=function, hints=hints, precompiled=self._shipped)
 
     @classmethod
