@@ -64,7 +64,6 @@ cdef class Launch(Launcher):
     cdef Shape shape  # The geometry, as a launch takes it.
     cdef Context checked_in  # Where the shape last passed the checks.
     cdef tuple named  # What `prepare` was given for `read=` and `write=`, or None.
-    cdef dict __dict__
 
     def __init__(
         self, Launcher kernel not None, config: LaunchConfig, geometry: Geometry,

@@ -30,10 +30,6 @@ class Extent:
     def _covers(self, other: Extent) -> bool:
         ...
 
-    @property
-    def _region(self) -> dict[str, int]:
-        ...
-
 @final
 class Accesses:
     """A list of accesses, which keeps their memory alive for as long as it lives itself."""

@@ -35,10 +35,6 @@ cdef class Extent:
     def _covers(self, Extent other not None) -> bool:
         return covers(&self.region, &other.region)
 
-    @property
-    def _region(self) -> dict[str, int]:
-        return self.region
-
 
 @cython.final
 @cython.freelist(8)

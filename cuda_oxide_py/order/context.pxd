@@ -20,12 +20,12 @@ cdef class Context:
     cdef readonly Context _primary  # Its device's primary context, which may be itself.
     cdef readonly object _properties  # type: DeviceProperties
     cdef readonly dict _streams  # The runtime's own streams in it, by their role.
+    cdef object _device
     cdef set peers  # The contexts whose storage it may use.
     cdef int multiprocessors
     cdef Handle copy_kernel, fill_kernel  # The runtime's own. Only a primary context has them.
     cdef PooledEvent* free_events
     cdef dict spare_blocks  # The pool's free blocks in it, by their size and origin.
-    cdef dict __dict__
     cdef object __weakref__
 
     cdef Status enter(self, bint* pushed) noexcept nogil
