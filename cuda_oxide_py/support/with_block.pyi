@@ -31,3 +31,7 @@ def check_not_open(steps: Iterator[object] | None) -> None:
 
 def with_block(generator_function: Callable[_P, Iterator[_T]]) -> Callable[_P, AbstractContextManager[_T, None]]:
     """The generator must yield once, and must not swallow the error that it is thrown."""
+
+@with_block
+def undoing(undo: AbstractContextManager[object]) -> Iterator[None]:
+    """For a change that has been made already. It lasts, unless a `with` block ends it."""

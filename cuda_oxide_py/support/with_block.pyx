@@ -61,3 +61,10 @@ def with_block(
         return Manager(generator_function(*arguments, **keywords))
 
     return start
+
+
+@with_block
+def undoing(undo: AbstractContextManager[object]) -> Iterator[None]:
+    """For a change that has been made already. It lasts, unless a `with` block ends it."""
+    with undo:
+        yield

@@ -23,7 +23,7 @@ from ..simulator.checks import GivenBytes, UserLaunch, current_launch, named_che
 from ..submit.submission import Submission
 from ..submit.untracked import Untracked
 from ..support.callsite import call_site
-from ..support.with_block import with_block
+from ..support.with_block import undoing, with_block
 from ..views.elements import describe
 
 VARIABLE = "CUDA_OXIDE_SIM_CHECK"
@@ -118,4 +118,4 @@ def unchecked(kernel: _Kernel | str, *checks: str) -> contextlib.AbstractContext
     sets.append(off)
     undo = contextlib.ExitStack()
     undo.callback(sets.remove, off)
-    return undo
+    return undoing(undo)

@@ -27,6 +27,7 @@ from ..storage.unsafe import Bytes, pointer
 from ..submit.placement import CUPY
 from ..submit.sink import sending_to
 from ..support.callsite import warn
+from ..support.with_block import undoing
 from ..typing import Arrays, StreamLike
 from ..views import elements
 from .races import RaceFinder
@@ -212,4 +213,4 @@ def patch_cupy(strict: bool = False) -> contextlib.AbstractContextManager[object
         for name, ours in (_STRICT if strict else _LENIENT).items():
             undo.callback(setattr, module, name, getattr(module, name))
             setattr(module, name, ours)
-    return undo
+    return undoing(undo)

@@ -54,7 +54,7 @@ def start_patch(config: pytest.Config, mode: str | None) -> None:
         config.stash[_PATCHED] = True
         try:
             undo = contextlib.ExitStack()
-            undo.push(patch_cupy(mode == "strict"))
+            undo.enter_context(patch_cupy(mode == "strict"))
             config.add_cleanup(undo.close)
         except OxideError as error:
             raise pytest.UsageError(str(error)) from None

@@ -11,6 +11,8 @@ MANAGERS = {
     "untracked": lambda x: ox.unsafe.untracked(),
     "batch": lambda x: ox.batch(),
     "capture": lambda x: ox.capture(),
+    "patch_cupy": lambda x: ox.testing.patch_cupy(),
+    "unchecked": lambda x: ox.testing.unchecked("kernel"),
 }
 
 
