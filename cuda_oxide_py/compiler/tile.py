@@ -83,10 +83,14 @@ class TileSource:
             raise ArgumentError(
                 f"{self.name}: {unknown[0]} is not a hint; those are {', '.join(own)}"
             )
+        refused = f"{self.name}: the hints {brief(hints)} are refused"
+        # cuTile's own errors show the whole of a value.
+        if any(isinstance(each, list | tuple | dict) for each in hints.values()):
+            raise ArgumentError(f"{refused}: a hint is one value, or a ct.ByTarget")
         try:
             return ct.kernel(function, **own | hints)
         except (TypeError, ValueError) as error:
-            raise ArgumentError(f"{self.name}: the hints {hints} are refused: {error}") from None
+            raise ArgumentError(f"{refused}: {error}") from None
 
     def flatten(self, args: Sequence[object]) -> tuple[Nesting, tuple[object, ...]]:
         """Open the tuples and dataclasses in `args`, depth first. Raises `ArgumentError`."""

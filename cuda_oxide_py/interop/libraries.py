@@ -5,6 +5,7 @@ from typing import Any
 
 from ..compat import cupy_private
 from ..errors import ArgumentError
+from ..support.nesting import brief
 
 # The patch swaps CuPy for a stand-in and back, and the arrays of both stay valid arguments.
 _array_classes: set[type] = set()
@@ -36,7 +37,7 @@ def is_memory_pointer(value: object) -> bool:
 
 def check_from_cupy(raw: object, kind: str) -> None:
     if not ("cupy" in sys.modules and isinstance(raw, cupy_private.original(kind))):
-        raise ArgumentError(f"from_cupy needs a cupy.{kind}; got {raw!r}")
+        raise ArgumentError(f"from_cupy needs a cupy.{kind}; got {brief(raw)}")
 
 
 def start_torch() -> Any:

@@ -43,8 +43,10 @@ class ArrayList(Sequence[Any]):
     def __init__(self, arrays: Iterable[ArrayLike | Argument]) -> None:
         if not isinstance(arrays, Iterable) or hasattr(arrays, "shape"):
             raise ArgumentError(f"ArrayList takes a list of device arrays; got {describe(arrays)}")
-        self._given = tuple(arrays)
-        self._items = tuple(_imported(index, each) for index, each in enumerate(self._given))
+        # Each item is checked as it comes, so that a huge range is refused at its first.
+        pairs = [(each, _imported(index, each)) for index, each in enumerate(arrays)]
+        self._given = tuple(given for given, _ in pairs)
+        self._items = tuple(item for _, item in pairs)
         self._tables: dict[tuple[Context, bytes], _Table] = {}
         self._for_tiles: object = None  # What a Tile launch has worked out from the items.
 

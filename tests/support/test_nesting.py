@@ -2,6 +2,7 @@
 
 import dataclasses
 
+import cuda.tile as ct
 import numpy as np
 import pytest
 
@@ -174,3 +175,27 @@ def test_a_tile_nest_has_a_depth_and_a_size(tile_kernel):
         lambda: tile_kernel(1, (x, nested(lambda parts: Pair(*parts), 30, 2))),
         match="limit of 32 levels, or 1024 values",
     )
+
+
+@pytest.mark.parametrize(
+    "take",
+    [
+        ox.ArrayList,
+        lambda given: ox.RawKernel(CODE, "k", options=given),
+        lambda given: ox.RawModule(CODE, name_expressions=given),
+    ],
+)
+def test_a_huge_range_is_refused_at_its_first_item(take):
+    with pytest.raises(ox.ArgumentError):
+        take(range(10**12))
+
+
+def test_an_endless_nest_is_refused_briefly_as_a_hint_or_as_cupys_kernel():
+    endless = nested(list, 60, 2)
+    for refuse in (
+        lambda: ox.TileKernel(ct.kernel(lambda: None), occupancy=endless),
+        lambda: ox.RawKernel.from_cupy(endless),
+    ):
+        with pytest.raises(ox.ArgumentError) as caught:
+            refuse()
+        assert len(str(caught.value)) < 200

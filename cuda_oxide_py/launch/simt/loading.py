@@ -98,10 +98,12 @@ _loaded: Once[tuple[Source | bytes, object, int], LoadedModule] = Once()
 
 
 def _strings(what: str, given: Iterable[str] | None) -> tuple[str, ...]:
-    items = () if given is None else given if isinstance(given, str) else tuple(given)
-    if isinstance(items, str) or not all(isinstance(item, str) for item in items):
-        raise ArgumentError(f"{what} must be a tuple of strings; got {brief(given)}")
-    return items
+    items = []
+    for item in () if given is None else given:  # A huge range is refused at its first item.
+        if isinstance(given, str) or not isinstance(item, str):
+            raise ArgumentError(f"{what} must be a tuple of strings; got {brief(given)}")
+        items.append(item)
+    return tuple(items)
 
 
 def read_code(file: Any, settings: Source) -> Source | bytes:
