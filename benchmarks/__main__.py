@@ -39,6 +39,8 @@ GROUPS = {
     "wake_up": "concurrency.wake_up",
     "many_tasks": "concurrency.many_tasks",
     "large_graphs": "growth.large_graphs",
+    "columns": "growth.columns",
+    "crowds": "growth.crowds",
     "parallel_compiles": "growth.parallel_compiles",
     "blocked_stream": "growth.blocked_stream",
     "busy_thread": "growth.busy_thread",

@@ -12,7 +12,7 @@ import numpy as np
 
 import cuda_oxide_py as ox
 from cuda_oxide_py.tools.bench.launches import SOURCE, N
-from cuda_oxide_py.tools.bench.timing import BURST, settle
+from cuda_oxide_py.tools.bench.timing import BURST, microseconds, settle
 
 from .concurrency import CYCLES_PER_US, SPIN
 
@@ -48,6 +48,41 @@ def large_graphs() -> dict[str, float]:
         for shape in ("wide", "deep")
         for nodes in (5_000, 50_000)
     }
+
+
+def columns() -> dict[str, float]:
+    """Host microseconds for each node, to capture and to replay a fill of each column."""
+
+    def costs(count: int) -> dict[str, float]:
+        views = list(ox.zeros((64, count), np.float32).T)
+
+        def capture() -> ox.Graph:
+            with ox.capture() as graph:
+                for column in views:
+                    column.fill(1)
+            return graph
+
+        graph = capture()
+        cases = {"capture": lambda _: capture(), "replay": lambda _: graph.launch()}
+        times = microseconds(cases, calls=count, rounds=5)
+        return {f"{what} of {count:,}": time for what, time in times.items()}
+
+    return costs(400) | costs(4_000)
+
+
+def crowds() -> dict[str, float]:
+    """Host microseconds for each node, to capture atomic updates and then as many readers."""
+    kernel, x = ox.RawKernel(SOURCE, "add"), ox.zeros(N, np.float32)
+    total, outputs = ox.zeros(N, np.float32), list(ox.zeros((2_000, N), np.float32))
+
+    def capture(nodes: int) -> None:
+        with ox.capture():
+            for _ in range(nodes // 2):
+                kernel((1,), (N,), (x, x, ox.arg(total, "atomic"), N))
+            for out in outputs[: nodes // 2]:
+                kernel((1,), (N,), (total, x, out, N))
+
+    return {f"{n:,}": microseconds({"": capture}, 2 * n, rounds=5)[""] for n in (200, 2_000)}
 
 
 def parallel_compiles() -> dict[str, float]:

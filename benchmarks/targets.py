@@ -52,6 +52,17 @@ TARGETS = [
     Target("Decode rate, graph / peers'", "decode", "ox graph", "peer graph", 1, True),
     Target("Node of 50,000 wide / of 5,000", "large_graphs", "50,000 wide", "5,000 wide", 1.5),
     Target("Node of 50,000 deep / of 5,000", "large_graphs", "50,000 deep", "5,000 deep", 1.5),
+    *(
+        Target(
+            f"{what} of 4,000 columns / of 400",
+            "columns",
+            f"{what} of 4,000",
+            f"{what} of 400",
+            1.5,
+        )
+        for what in ("capture", "replay")
+    ),
+    Target("Node of 2,000 atomics and readers / 200", "crowds", "2,000", "200", 1.5),
     Target("Eight compiles at once / CuPy", "parallel_compiles", "ox", "CuPy", 1.25),
     Target("Launch beside a blocked stream / usual", "blocked_stream", "beside", "usual", 2),
     Target("Rate beside a busy thread / CuPy", "busy_thread", "ox", "CuPy", 0.8, True),
@@ -76,9 +87,9 @@ TARGETS = [
     *(
         Target(f"Finished: {ours} / {peer}", "finished", ours, peer, bound)
         for ours, peer, bound in [
-            ("ox", "driver", 0.75),
+            ("ox", "driver", 0.72),
             ("ox prepared", "driver", 0.75),
-            ("ox Tile", "driver", 0.75),
+            ("ox Tile", "driver", 0.72),
             ("ox, two streams", "driver", 0.85),
             ("ox, changing grid", "driver", 1.1),
             ("ox, CuPy arrays", "CuPy", 0.6),

@@ -1,5 +1,9 @@
-"""Times differ between machines and minutes, so the cases take turns and only ratios count."""
+"""Times differ between machines and minutes, so the cases take turns and only ratios count.
 
+A case is quicker or slower for what ran before it, so the turns are shuffled.
+"""
+
+import random
 import statistics
 import time
 import timeit
@@ -24,8 +28,9 @@ def microseconds(
 ) -> dict[str, float]:
     """The median time per call of each `case(calls)`; with `finish`, until the GPU is done."""
     samples: dict[str, list[float]] = {name: [] for name in cases}
+    shuffled = random.Random(0).sample
     for _ in range(2 + rounds):
-        for name, case in cases.items():
+        for name, case in shuffled(list(cases.items()), len(cases)):
             settle()
             start = time.perf_counter()
             case(calls)
