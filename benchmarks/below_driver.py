@@ -36,7 +36,7 @@ def _beside_the_driver(source: str, **options: int) -> dict[str, float]:
 
 
 def finished_calls() -> dict[str, float]:
-    """Microseconds for each kind of launch, and for one whose grid changes every time."""
+    """Microseconds for each kind of launch, and for those that change every time."""
     changing = repeat(
         "kernel(following(), (128,), args, stream=stream)",
         kernel=ox.RawKernel(SOURCE, "add"),
@@ -44,7 +44,15 @@ def finished_calls() -> dict[str, float]:
         args=(*(ox.zeros(N, np.float32) for _ in range(3)), N),
         stream=ox.Stream(),
     )
-    return microseconds(launches.cases() | {"ox, changing grid": changing}, finish=True)
+    arrays = [ox.zeros(N, np.float32) for _ in range(3)]
+    other_values = repeat(
+        "kernel((1,), (128,), following(), stream=stream)",
+        kernel=ox.RawKernel(SOURCE, "add"),
+        following=itertools.cycle([(*arrays, N - fewer) for fewer in range(7)]).__next__,
+        stream=ox.Stream(),
+    )
+    cases = {"ox, changing grid": changing, "ox, changing arguments": other_values}
+    return microseconds(launches.cases() | cases, finish=True)
 
 
 def slow_kernels() -> dict[str, float]:

@@ -91,6 +91,7 @@ TARGETS = [
             ("ox prepared", "driver", 0.75),
             ("ox Tile", "driver", 0.72),
             ("ox, two streams", "driver", 0.85),
+            ("ox, changing arguments", "driver", 0.72),
             ("ox, changing grid", "driver", 1.1),
             ("ox, CuPy arrays", "CuPy", 0.6),
             ("ox, PyTorch tensors", "torch.add", 0.75),

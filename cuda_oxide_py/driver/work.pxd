@@ -11,6 +11,17 @@ cdef struct Shape:  # It has no padding, so that two can be compared as bytes.
     int64_t programmatic  # Whether it may begin before the launch ahead of it has ended.
 
 
+cdef enum:
+    FEW_WORDS = 32  # The parameters of nearly any kernel fit in so many.
+
+
+cdef struct Node:  # One of a graph's, and what it was last rewritten to.
+    Handle handle
+    Handle function  # NULL if the rest is not known.
+    Shape shape
+    uint64_t words[FEW_WORDS]
+
+
 cdef class Work:
     cdef Status enqueue(self, Handle stream) noexcept nogil
 
@@ -18,7 +29,7 @@ cdef class Work:
 @cython.final
 cdef class KernelGraph:
     cdef Handle executable  # NULL if there is to be no such graph.
-    cdef Handle* nodes
+    cdef Node* nodes
     cdef Py_ssize_t count  # How many nodes it has.
     cdef object owner  # What destroys them.
     cdef object timeline  # That of the one stream which launches it, or None until it has one.
@@ -37,7 +48,9 @@ cdef class KernelLaunch(Work):
     cdef Shape shape
     cdef uint64_t* words  # The parameters' bytes. Each parameter begins a new word.
     cdef void** parameters  # Where in `words` each one begins, as the driver takes them.
-    cdef Py_ssize_t capacity  # The words of the one allocation that holds both arrays.
+    cdef Py_ssize_t length  # How many words the parameters take.
+    cdef uint64_t room[FEW_WORDS]  # Both arrays are here if they fit, and else in `more_room`.
+    cdef uint64_t* more_room
 
     # Its route.
     cdef bint fits_a_node  # Whether a graph's node can carry all that it asks for.

@@ -7,7 +7,7 @@ block behind a full queue, or behind a host callback that itself needs the GIL.
 cimport cython
 from cpython.mem cimport PyMem_Calloc, PyMem_Free
 from cpython.ref cimport PyObject
-from libc.string cimport memset
+from libc.string cimport memcmp, memcpy, memset
 from posix.time cimport CLOCK_MONOTONIC, clock_gettime, timespec
 
 from ..compat.cpython cimport item_without_gil, length_without_gil
@@ -54,11 +54,11 @@ cdef class KernelGraph:
         PyMem_Free(self.nodes)
 
     cdef int adopt(self, size_t executable, list nodes, object owner) except -1:
-        self.owner, self.nodes = owner, <Handle*>PyMem_Calloc(len(nodes), sizeof(Handle))
+        self.owner, self.nodes = owner, <Node*>PyMem_Calloc(len(nodes), sizeof(Node))
         if self.nodes == NULL:
             raise MemoryError
         for index, node in enumerate(nodes):
-            self.nodes[<Py_ssize_t>index] = <Handle><size_t>node
+            self.nodes[<Py_ssize_t>index].handle = <Handle><size_t>node
         self.executable, self.count = <Handle>executable, len(nodes)
         return 0
 
@@ -75,20 +75,21 @@ cdef class KernelLaunch(Work):
     """A launch that has passed its checks. It owns its parameters' bytes, so a sink can keep it."""
 
     def __dealloc__(self):
-        PyMem_Free(self.words)
+        PyMem_Free(self.more_room)
 
     def forbid_early_start(self):
         self.shape.programmatic = False
 
     cdef int allocate(self, Py_ssize_t parameters, Py_ssize_t words) except -1:
         """Make room for the parameters."""
-        if words + parameters >= self.capacity:
-            PyMem_Free(self.words)
-            self.capacity = 0
-            self.words = <uint64_t*>PyMem_Calloc(words + parameters + 1, sizeof(uint64_t))
+        if words + parameters <= FEW_WORDS:
+            self.words = self.room
+        else:
+            PyMem_Free(self.more_room)
+            self.words = self.more_room = <uint64_t*>PyMem_Calloc(words + parameters, 8)
             if self.words == NULL:
                 raise MemoryError
-            self.capacity = words + parameters + 1
+        self.length = words
         self.parameters = <void**>(self.words + words)
         return 0
 
@@ -147,7 +148,17 @@ cdef class LaunchGroup(Work):
 
 
 cdef inline Status rewrite(KernelLaunch launch, KernelGraph graph, Py_ssize_t index) noexcept nogil:
-    """Replays that are in the queue already keep their own values."""
+    """Replays that are in the queue already keep their own values.
+
+    A solver's loop gives the same arguments every time, and then the driver is not called.
+    """
+    cdef Node* last = &graph.nodes[index]
+    cdef size_t nbytes = launch.length * sizeof(uint64_t)
+    if launch.function == last.function and launch.length <= FEW_WORDS and not (
+        memcmp(launch.words, last.words, nbytes)
+        or memcmp(&launch.shape, &last.shape, sizeof(Shape))
+    ):
+        return 0
     cdef table.NodeParameters node
     cdef int axis
     for axis in range(3):
@@ -155,7 +166,10 @@ cdef inline Status rewrite(KernelLaunch launch, KernelGraph graph, Py_ssize_t in
         node.unused[axis] = NULL
     node.function, node.parameters = launch.function, launch.parameters
     node.shared_mem = launch.shape.shared_mem
-    return driver.rewrite_node(graph.executable, graph.nodes[index], &node)
+    cdef Status status = driver.rewrite_node(graph.executable, last.handle, &node)
+    last.function, last.shape = NULL if status else launch.function, launch.shape
+    memcpy(last.words, launch.words, min(nbytes, sizeof(last.words)))
+    return status
 
 
 cdef inline Status launch_plainly(KernelLaunch launch, Handle stream) noexcept nogil:

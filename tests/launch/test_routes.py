@@ -41,6 +41,14 @@ def test_queued_launches_each_keep_their_own_arguments(kind, streams):
     assert_array_equal(x.to_host(), expected)
 
 
+def test_a_node_is_rewritten_for_any_change_after_equal_launches(streams):
+    note, log = module.get_function("note"), settled(np.zeros(2, "i4"))
+    for blocks, at in [(1, 0), (1, 0), (1, 1), (1, 1), (2, 1), (1, 0)]:
+        log.fill(0)
+        note((blocks,), (3,), (log, at), shared_mem=16, stream=streams[0])
+        assert log.to_host()[at] == 100 * blocks + 3
+
+
 def test_one_kernel_on_two_streams_does_not_take_turns(kind, streams):
     x, y = settled(ramp()), settled(ramp())
     with hold(streams[0]):

@@ -444,4 +444,10 @@ MUTANTS = [
         "a busy graph goes to another stream", CACHE, "or last.completed == last.issued", "or True"
     ),
     Mutant("a batch forgets a refusal", GROUP, "self.batch.failure = error", "pass"),
+    Mutant(
+        "a node keeps its old arguments",
+        "driver/work.pyx",
+        "        memcmp(launch.words, last.words, nbytes)\n        or ",
+        "        ",
+    ),
 ]
