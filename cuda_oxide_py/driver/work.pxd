@@ -64,7 +64,7 @@ cdef class KernelLaunch(Work):
 @cython.final
 cdef class LaunchGroup(Work):
     cdef list launches
-    cdef KernelGraph graph  # None, or one with a node for each launch.
+    cdef KernelGraph graph  # None, or one for the first launches. The rest are enqueued in turn.
     cdef Py_ssize_t enqueued  # How many the driver has been given.
 
 

@@ -31,7 +31,6 @@ from ..typing import Arrays, StreamLike
 from ..views.storage import Storage
 from ..views.view import View
 from .graph import Graph
-from .layout import Layout
 from .recording import Body, Recording
 from .torch_work import TorchWork
 
@@ -49,7 +48,9 @@ class Capture(Sink):
         with ContextGuard(self._context):
             self._recorder = active().begin_capture(self.stream.ptr)
         # The whole graph, and then each body that is open or has failed.
-        self._open = [Recording(self._recorder, self.stream, graph._accesses, graph._calls)]
+        self._open = [
+            Recording(self._recorder, self.stream, self._torch, graph._accesses, graph._calls)
+        ]
 
     def check_may_wait(self, what: str) -> None:
         raise CaptureError(
@@ -62,21 +63,15 @@ class Capture(Sink):
             raise CaptureError(
                 "a graph cannot be launched inside ox.capture(); repeat its calls there"
             )
-        accesses = submission.accesses
-        accesses.check_borrows()
+        submission.accesses.check_borrows()
         with self._lock:
-            layout = self._gather(accesses, False)
-            try:
-                layout.add(
-                    submission.kind, submission.name, accesses, work, submission.enqueue_bare
-                )
-            finally:
-                layout.rest()
+            self._open[-1].add(submission, work)
 
     def order(self, submission: Submission) -> None:
         """A `use` block begins."""
         with self._lock:
-            layout = self._gather(submission.accesses, True)
+            self._open[-1].gather(submission.accesses, True)
+            layout = self._open[-1].layout
             if running_torch() is not None:
                 self.own_torch_allocations()
             layout.begin_use(submission.accesses)
@@ -91,15 +86,6 @@ class Capture(Sink):
                 if submission.accesses in each.layout.use_blocks:
                     each.layout.use_blocks.remove(submission.accesses)
             layout.rest()
-
-    def _gather(self, accesses: Accesses, is_use_block: bool) -> Layout:
-        """Make accesses a part of the graph, and give the layout that their node goes into."""
-        recording = self._open[-1]
-        recording.layout.note_foreign_work()
-        recording.keep(accesses)
-        self._torch.order(accesses, is_use_block)
-        recording.touch(accesses)
-        return recording.layout
 
     def note_export(self, block: Block, keep_alive: object) -> bool:
         """The library may write any of the block. That is ordered when the graph is replayed."""
@@ -131,8 +117,6 @@ class Capture(Sink):
         if len(self._open) > _DEEPEST:
             raise CaptureError(f"loop_while and only_if nest at most {_DEEPEST} deep")
         with self._lock, ContextGuard(self._context):
-            self._open[-1].keep(flag)
-            self._torch.order(flag, False)
             body = Body(self._open[-1], kind, flag, view)
             self._open.append(body)
         return body

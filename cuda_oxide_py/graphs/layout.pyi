@@ -61,3 +61,6 @@ class Layout:
 
     def note_foreign_work(self) -> None:
         ...
+
+    def leave(self) -> None:
+        """Put the frontier after every node, for a body to be captured and to move it."""

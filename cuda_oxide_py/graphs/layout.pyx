@@ -46,6 +46,7 @@ cdef class Layout:
     cdef Py_ssize_t barrier, last_in_use_block  # Each is -1 if there is none.
     cdef set resting_needs  # What the work of the open `use` blocks follows.
     cdef frozenset resting_frontier
+    cdef frozenset frontier  # Where the driver's was last seen or put, or None if that is unknown.
 
     def __init__(self, recorder, list calls) -> None:
         self.recorder, self.planner, self.calls = recorder, Planner(), calls
@@ -76,7 +77,7 @@ cdef class Layout:
         # A programmatic launch would overlap all that it depends on, but expects the last call.
         if len(direct) != 1 or direct[0] != len(self.calls) - 1:
             work.forbid_early_start()
-        self.recorder.set_frontier(self.tails_of(direct))
+        self.move_to(self.tails_of(direct))
         try:
             enqueue(work)
         finally:
@@ -128,7 +129,7 @@ cdef class Layout:
             if len(self.loose) > _MOST_LOOSE_LEAVES:
                 self.unused.append(self.recorder.join(frontier))
                 frontier, self.loose = frozenset(self.unused[-1:]), set()
-        self.recorder.set_frontier(frontier)
+        self.move_to(frontier)
         self.resting_frontier = frontier
 
     cpdef frozenset end(self):
@@ -137,7 +138,8 @@ cdef class Layout:
         return tails.union(self.unused[-1:]) if self.unused else tails
 
     def note_foreign_work(self) -> None:
-        if self.recorder.frontier() == self.resting_frontier:
+        self.frontier = self.recorder.frontier()
+        if self.frontier is self.resting_frontier or self.frontier == self.resting_frontier:
             return
         if self.use_blocks:
             self.note_node("use", "use", self.use_blocks, self.resting_needs, ())
@@ -145,6 +147,18 @@ cdef class Layout:
             self.barrier = self.note_node("foreign", "foreign", [], set(self.leaves), ())
             self.unused = []
         self.resting_frontier = self.tails[-1]
+
+    def leave(self) -> None:
+        """Put the frontier after every node, for a body to be captured and to move it."""
+        self.move_to(self.end())
+        self.frontier = None
+
+    cdef int move_to(self, frozenset frontier) except -1:
+        if frontier is not self.frontier:
+            self.frontier = None
+            self.recorder.set_frontier(frontier)
+            self.frontier = frontier
+        return 0
 
     cdef set needs_of(self, list touched):
         cdef list found = [] if self.barrier < 0 else [self.barrier]
@@ -161,7 +175,7 @@ cdef class Layout:
         self.planner.drop_implied(direct)
         # This catches the commonest edge beyond the window: to an input that every node reads.
         if len(direct) > 1 and min(direct) < len(self.calls) - WINDOW + 64:
-            implied = set().union(*[needs & self.calls[need].needs for need in needs])
+            implied = set().union(*[needs.intersection(self.calls[need].needs) for need in needs])
             return [need for need in direct if need not in implied]
         return direct
 
@@ -174,11 +188,11 @@ cdef class Layout:
         self, str kind, str name, list touched, set needs, tuple body
     ) except -1:
         """Note what has just been enqueued, after `needs`, as one node."""
-        tail, site = self.recorder.frontier(), call_site()
+        self.frontier, site = self.recorder.frontier(), call_site()
         index = self.planner.add(list(needs))
         for accesses in touched:
             self.planner.stamp(<Accesses>accesses)
-        self.tails.append(tail)
+        self.tails.append(self.frontier)
         for need in needs:
             self.leaves.discard(need)
             self.loose.discard(need)
@@ -188,5 +202,7 @@ cdef class Layout:
         self.branches[index] = None
         if self.use_blocks and touched:
             self.last_in_use_block = index
-        self.calls.append(tuple.__new__(Captured, (kind, name, site, needs, body)))
+        # A few needs are kept as a tuple, which is smaller, and which the collector soon ignores.
+        kept = needs if len(needs) > 8 else tuple(needs)
+        self.calls.append(tuple.__new__(Captured, (kind, name, site, kept, body)))
         return index

@@ -1,6 +1,6 @@
 """A graph's nodes as users see them, made on demand from what its capture noted."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ class Captured(NamedTuple):
     kind: str
     name: str
     site: str
-    needs: set[int]
+    needs: Collection[int]
     body: tuple["Captured", ...]
 
 
@@ -48,7 +48,7 @@ def nodes_of(calls: Sequence[Captured]) -> list[GraphNode]:
     ]
 
 
-def _without_implied(needs: Sequence[set[int]]) -> list[tuple[int, ...]]:
+def _without_implied(needs: Sequence[Collection[int]]) -> list[tuple[int, ...]]:
     """Each node's needs, in order, without any that another of them implies."""
     last_needed_by = {need: index for index, each in enumerate(needs) for need in each}
     ancestors: dict[int, int] = {}  # A bit for each node, kept only while a later one needs it.

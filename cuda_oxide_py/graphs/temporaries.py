@@ -65,7 +65,7 @@ class Temporaries:
 
     def __init__(self, context: Context, layout: Layout) -> None:
         self._context, self._layout = context, layout
-        self._by_address: dict[int, Temporary] = {}
+        self.by_address: dict[int, Temporary] = {}
         self._undecided: list[Temporary] = []  # Those that had an array at the last search.
         self._dead = defaultdict[tuple[int, bool], deque[Temporary]](deque)  # The oldest first.
         self._dead_bytes = self._new_bytes = 0
@@ -87,7 +87,7 @@ class Temporaries:
         else:
             storage = new_storage(nbytes, self._context)
             temporary = Temporary(storage, for_cupy, _live_accesses(storage))
-            self._by_address[storage._block.ptr] = temporary
+            self.by_address[storage._block.ptr] = temporary
         temporary.disposable = None
         self._undecided.append(temporary)
         return temporary.storage
@@ -101,14 +101,12 @@ class Temporaries:
                 self._dead[each.storage.nbytes, each.for_cupy].append(each)
                 self._dead_bytes += each.storage.nbytes
 
-    def note(self, accesses: Accesses) -> list[object] | None:
-        """Note a node's accesses, and give what the graph has to keep for each. None: the same."""
-        if not self._by_address:
-            return None
+    def note(self, accesses: Accesses) -> list[object]:
+        """Note a node's accesses, and give what the graph has to keep for each."""
         kept: list[object] = []
         overwrites: dict[Temporary, bool] = {}
         for block, keep_alive, region, mode in accesses.listed():
-            found = self._by_address.get(block.ptr)
+            found = self.by_address.get(block.ptr)
             if found is None or block.nbytes > found.storage.nbytes:
                 kept.append(keep_alive)
                 continue
@@ -129,6 +127,6 @@ class Temporaries:
 
     def carriers(self) -> Iterator[tuple[Storage, frozenset[int], int]]:
         """Each reused block whose last array may need its bytes to last, with that array's gate."""
-        for each in self._by_address.values():
+        for each in self.by_address.values():
             if each.gate is not None and not (each.is_dropped() and each.may_be_overwritten()):
                 yield each.storage, *each.gate

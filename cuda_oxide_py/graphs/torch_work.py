@@ -11,7 +11,7 @@ from ..memory.accesses import Accesses
 from ..memory.block import foreign_block
 from ..order.deferred import OnDrop
 from ..order.history import Mode
-from ..submit.placement import running_torch, torch_library
+from ..submit.placement import torch_library
 from ..submit.stream import Stream
 
 
@@ -39,7 +39,5 @@ class TorchWork:
             pool.close()
 
     def order(self, accesses: Accesses, is_use_block: bool) -> None:
-        """Add the byte to a node's accesses if it needs that, once the graph has merged them."""
-        library = running_torch()
-        if library is not None and (is_use_block or accesses.is_shared_with(library)):
-            accesses.add_block(self._tensors, None, Mode.WRITE if is_use_block else Mode.READ)
+        """Add the byte to a node's accesses, once the graph has merged them."""
+        accesses.add_block(self._tensors, None, Mode.WRITE if is_use_block else Mode.READ)

@@ -10,9 +10,12 @@ shape costs more than its arguments, so a shape that comes often has a graph of 
 
 A batch's group costs a twentieth of a launch for each node. But a graph's edges are fixed, and a
 new graph costs more than launching its nodes. So a group gets one the second time that the same
-kernels come with the same edges. Until then each launch goes as it would have alone.
+kernels come with the same edges. Any other goes as a line of nodes, whose kernels are rewritten as
+well, for half a launch each. Call order is right for any data, so one line serves all groups of a
+length. That is a power of two, and the launches past its end go as they would have alone.
 """
 from typing import final
+LINE = [True]
 
 @final
 class Router:

@@ -8,7 +8,9 @@ shape costs more than its arguments, so a shape that comes often has a graph of 
 
 A batch's group costs a twentieth of a launch for each node. But a graph's edges are fixed, and a
 new graph costs more than launching its nodes. So a group gets one the second time that the same
-kernels come with the same edges. Until then each launch goes as it would have alone.
+kernels come with the same edges. Any other goes as a line of nodes, whose kernels are rewritten as
+well, for half a launch each. Call order is right for any data, so one line serves all groups of a
+length. That is a power of two, and the launches past its end go as they would have alone.
 """
 
 cimport cython
@@ -23,6 +25,7 @@ from .graph_cache cimport (
 
 import os
 import statistics
+from itertools import pairwise
 
 from ..backends import active
 from ..errors import DeviceError
@@ -152,27 +155,35 @@ cdef int time_both(KernelLaunch launch, KernelGraph graph) except -1:
 cdef int choose_group_route(LaunchGroup group, list edges, Timeline timeline) except -1:
     """`edges` has the positions of two launches for each edge, the earlier first."""
     cdef KernelGraph graph = None
+    cdef list launches = group.launches
     current_state()
-    if len(group.launches) >= FEWEST_NODES and not router.plain_only:
-        functions = [<size_t>(<KernelLaunch>launch).function for launch in group.launches]
+    if len(launches) >= FEWEST_NODES and not router.plain_only:
+        functions = [<size_t>(<KernelLaunch>launch).function for launch in launches]
         key = timeline.serial, tuple(functions), tuple(edges)
-        graph = cached(key) or graph_if_repeated(key, group.launches, edges, timeline)
-    if graph is not None and graph.executable != NULL:
-        group.graph = graph
-    else:
-        for launch in group.launches:
-            choose_route(launch, timeline)
+        graph = cached(key) or graph_if_repeated(key, launches, edges, timeline)
+        if graph is None and LINE[0]:
+            length = 1 << (<object>len(launches)).bit_length() - 1
+            key = timeline.serial, length
+            graph = cached(key) or graph_if_repeated(key, launches[:length], None, timeline)
+    group.graph = None if graph is None or graph.executable == NULL else graph
+    for launch in launches[0 if group.graph is None else graph.count:]:
+        choose_route(launch, timeline)
     return 0
 
 
+LINE = [True]
+
+
 cdef KernelGraph graph_if_repeated(tuple key, list launches, list edges, Timeline timeline):
+    """With no `edges`, it is a line."""
     # Making one can wait for the whole device, which would never end behind a hold.
     if not router.missed.pop(key, False) or queues.open_holds:
         if len(router.missed) >= MOST_GRAPHS:
             router.missed.pop(next(iter(router.missed)), None)
         router.missed[key] = True
         return None
-    needs = [[] for _ in launches]
-    for earlier, later in zip(edges[::2], edges[1::2]):
+    needs, count = [[] for _ in launches], len(launches)
+    pairs = pairwise(range(count)) if edges is None else zip(edges[::2], edges[1::2])
+    for earlier, later in pairs:
         needs[later].append(earlier)
     return keep(key, new_graph(launches, needs, timeline.context), timeline)

@@ -17,12 +17,12 @@ cimport cython
 from cpython.ref cimport PyObject
 
 from ..compat.cpython cimport pop_last, references
-from ..driver.table cimport check_alive, give_up, state
+from ..driver.table cimport Status, check, check_alive, give_up, state
 from ..driver.work cimport KernelLaunch, no_work
 from ..memory.accesses cimport Access, Accesses
 from ..memory.block cimport Block, Origin, counters
 from ..memory.pool cimport pool
-from ..order.context cimport Context
+from ..order.context cimport Context, leave
 from ..order.deferred cimport queues, run_own_releases
 from ..order.timeline cimport Fence, Timeline, add_fences
 from .call_order cimport (
@@ -36,7 +36,6 @@ from .stream cimport is_capturing, timeline_of
 from .unsent cimport send_before, unsent
 
 from ..order import observer
-from ..order.context import ContextGuard
 from ..typing import StreamLike
 from .foreign_capture import ForeignCapture
 
@@ -119,8 +118,12 @@ cdef class Submission(Operands):
 
     def enqueue_bare(self, Work work not None) -> None:
         """Hand the work to the driver and record nothing, as a stream that is capturing needs."""
-        with ContextGuard(self.timeline.context):
-            work(self.timeline.raw)
+        cdef bint pushed
+        cdef Status status
+        with nogil:
+            status = self.timeline.context.enter(&pushed) or work.enqueue(self.timeline.handle)
+            leave(pushed)
+        check(status)
 
 
 cdef inline Sink settle(Submission self):

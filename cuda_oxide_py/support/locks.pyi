@@ -20,7 +20,7 @@ class Lock:
     def __init__(self) -> None:
         ...
 
-    def acquire(self) -> None:
+    def acquire(self) -> object:
         ...
 
     def release(self) -> None:

@@ -7,7 +7,6 @@ inside an `__exit__` that is written in Python, and leave the lock held.
 
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
-from posix.unistd cimport getpid
 
 from _thread import RLock  # The one in `threading` is made by Python code, which Ctrl-C can stop.
 from collections.abc import Callable
@@ -17,6 +16,19 @@ from ..errors import DeviceError
 
 _K = TypeVar("_K")
 _V = TypeVar("_V")
+
+cdef extern from *:
+    """
+    #include <pthread.h>
+    static int forks;  /* It tells processes apart, as `getpid` would with a system call. */
+    static void count_fork(void) { forks++; }
+    #define count_forks() pthread_atfork(NULL, NULL, count_fork)
+    """
+    int forks
+    void count_forks()
+
+
+count_forks()
 FORKED = "the device cannot be used after a fork; start workers with the spawn method instead"
 
 
@@ -25,17 +37,17 @@ cdef class Lock:
     """A reentrant lock."""
 
     cdef object lock
-    cdef int process  # The process in which it was last taken.
+    cdef int process  # What `forks` was when it was last taken.
 
     def __cinit__(self) -> None:
         self.lock = RLock()
 
-    def acquire(self) -> None:
+    cpdef acquire(self):
         if not self.lock.acquire(False):
-            if self.process != getpid():
+            if self.process != forks:
                 raise DeviceError(FORKED)
             self.lock.acquire()
-        self.process = getpid()
+        self.process = forks
 
     def release(self) -> None:
         self.lock.release()

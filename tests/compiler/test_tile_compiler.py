@@ -15,6 +15,7 @@ from programs import python
 from tile_support import specialise
 
 from cuda_oxide_py import dtypes
+from cuda_oxide_py.compat.cutile_private import INTERNALS
 from cuda_oxide_py.compiler.tile import TileSource
 from cuda_oxide_py.compiler.tile_specs import ConstantSpec, Leaf, ScalarSpec
 from cuda_oxide_py.errors import ArgumentError, CompileError
@@ -35,11 +36,16 @@ def tileiras():
         pytest.skip("needs the Tile compiler")
 
 
+def replace_compiler(monkeypatch, find):
+    monkeypatch.setattr(_compile, "_find_compiler_bin", find)
+    monkeypatch.setattr(INTERNALS.found, "find_compiler", find)
+
+
 def remove_compiler(monkeypatch):
     def missing():
         raise FileNotFoundError
 
-    monkeypatch.setattr(_compile, "_find_compiler_bin", missing)
+    replace_compiler(monkeypatch, missing)
 
 
 def arrays(count, dtype=np.float32):
@@ -306,7 +312,7 @@ def test_a_compiler_that_fails_under_cuda_home_says_so(tileiras, monkeypatch):
     failing = _compile._CompilerBinary("/bin/false", "", "", pass_cuda_home_var=True)
     program = specialise(copy, *arrays(2))
     program.cubin("sm_90")  # cuTile asks the compiler for its version once, and remembers
-    monkeypatch.setattr(_compile, "_find_compiler_bin", lambda: failing)
+    replace_compiler(monkeypatch, lambda: failing)
     monkeypatch.setenv("CUDA_HOME", "/another/toolkit")
     with pytest.raises(CompileError, match="Unset CUDA_HOME"):
         program.cubin("sm_999")

@@ -95,7 +95,7 @@ def test_order_within_a_group_comes_from_the_data_and_from_named_streams(simt, s
     assert_array_equal([a.to_host(), c.to_host()], [19 * ramp()] * 2)
 
 
-def test_sequences_that_never_repeat_get_no_graph(simt, made):
+def test_sequences_that_never_repeat_share_one_line_of_nodes(simt, made):
     arrays, expected = [settled(ramp()) for _ in range(5)], [ramp() for _ in range(5)]
     choose = random.Random(0)
     for size in range(18, 26):
@@ -108,7 +108,7 @@ def test_sequences_that_never_repeat_get_no_graph(simt, made):
                 else:
                     simt.affine(arrays[one], -1, two)
                     expected[one] = two - expected[one]
-    assert made == []
+    assert made == [[[]] + [[index] for index in range(15)]]
     assert_array_equal([each.to_host() for each in arrays], expected)
 
 

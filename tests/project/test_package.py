@@ -35,7 +35,7 @@ def test_importing_and_defining_kernels_start_nothing():
 
 def loaded_by(code):
     """The folders and modules that are loaded from files, below the package."""
-    listing = "print(*[name for name, each in sys.modules.items() if '__file__' in vars(each)])"
+    listing = "print(*[n for n, each in [*sys.modules.items()] if '__file__' in vars(each)])"
     names = python("-c", f"import sys, cuda_oxide_py as ox\n{code}\n{listing}").split()
     return {name.removeprefix("cuda_oxide_py.") for name in names}
 

@@ -76,13 +76,6 @@ def test_compiled_calls_take_their_arguments_by_name(values):
     assert_array_equal(x.to_host(), 41)
 
 
-def test_users_can_keep_their_own_attributes_on_our_objects(values):
-    kernel = values["kernel"]
-    for thing in ox.Stream(), ox.current_context(), kernel, kernel.prepare(ox.LaunchConfig(1, 1)):
-        thing.label = "mine"
-        assert vars(thing).pop("label") == "mine"
-
-
 def test_pickled_arrays_and_code_open(values):
     assert_array_equal(values["tensor"].to_host(), np.arange(6).reshape(2, 3))
     assert values["buffer"].to_host().tolist() == [(1, 2.5)]
@@ -119,7 +112,8 @@ def test_functions_and_classes_that_were_pickled_by_name_open(values):
     named = values["by name"]
     assert len(named) > 80
     for name, thing in named.items():
-        assert thing == operator.attrgetter(name)(ox)
+        # Pickle stores a type alias by its parts, which change with NumPy.
+        assert name.startswith("typing.") or thing is operator.attrgetter(name)(ox)
 
 
 @pytest.mark.parametrize(

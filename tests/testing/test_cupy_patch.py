@@ -142,7 +142,7 @@ def test_pytest_patches_before_a_conftest_imports_the_library(tmp_path, option, 
 @pytest.mark.gpu
 @pytest.mark.parametrize("part", ["signal", "interpolate", "ndimage"])
 def test_cupyx_scipy_gives_the_same_results_under_the_patch(tmp_path, part):
-    script = ROOT / "tests/tools/scipy_kernels.py"
+    script = ROOT / "tests/testing/scipy_kernels.py"
     runs = [
         subprocess.Popen([sys.executable, *patch, script, part, tmp_path / name], stderr=-1)
         for name, patch in [("bare", ()), ("patched", ("-m", "cuda_oxide_py", "run"))]

@@ -10,9 +10,10 @@ cdef enum:
 
 cdef class Frontier:
     cdef Handle stream
+    cdef frozenset known  # The last answer, to be given again if it has one node and still holds.
 
     def __init__(self, size_t stream) -> None:
-        self.stream = <Handle>stream
+        self.stream, self.known = <Handle>stream, frozenset()
 
     def frontier(self) -> frozenset[int]:
         cdef int state
@@ -23,7 +24,9 @@ cdef class Frontier:
         with nogil:
             status = driver.capture_info(self.stream, &state, NULL, NULL, &nodes, &edges, &count)
         check(status)
-        return frozenset([<size_t>nodes[index] for index in range(count)])
+        if count != 1 or len(self.known) != 1 or <size_t>nodes[0] not in self.known:
+            self.known = frozenset([<size_t>nodes[index] for index in range(count)])
+        return self.known
 
     def set_frontier(self, frozenset nodes) -> None:
         cdef size_t count = 0
