@@ -161,7 +161,7 @@ cdef int choose_group_route(LaunchGroup group, list edges, Timeline timeline) ex
         functions = [<size_t>(<KernelLaunch>launch).function for launch in launches]
         key = timeline.serial, tuple(functions), tuple(edges)
         graph = cached(key) or graph_if_repeated(key, launches, edges, timeline)
-        if graph is None and LINE[0]:
+        if graph is None:
             length = 1 << (<object>len(launches)).bit_length() - 1
             key = timeline.serial, length
             graph = cached(key) or graph_if_repeated(key, launches[:length], None, timeline)
@@ -169,9 +169,6 @@ cdef int choose_group_route(LaunchGroup group, list edges, Timeline timeline) ex
     for launch in launches[0 if group.graph is None else graph.count:]:
         choose_route(launch, timeline)
     return 0
-
-
-LINE = [True]
 
 
 cdef KernelGraph graph_if_repeated(tuple key, list launches, list edges, Timeline timeline):

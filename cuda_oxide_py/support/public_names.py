@@ -4,6 +4,9 @@ Pickles, reprs and tracebacks show the text of `__module__`, which should be the
 But `inspect` and `typing.get_type_hints` look for a class's source in `sys.modules[__module__]`,
 which has to be the module that defines it. So a class gets a string that serves both. A function
 needs none, since its code knows its file.
+
+Arrays are left alone. Other libraries read an array's `__module__` to tell whose it is, and
+compiled ones, such as cuda.core, refuse a subclass of `str`.
 """
 
 from collections.abc import Iterable
@@ -34,7 +37,7 @@ def publish(module: str, things: Iterable[Any]) -> None:
     for thing in filter(callable, things):
         if not isinstance(thing, type):
             thing.__module__ = module
-        elif not thing.__flags__ & _IMMUTABLE:
+        elif not (thing.__flags__ & _IMMUTABLE or hasattr(thing, "__dlpack__")):
             name, line = _PublicName(module), vars(thing).get("__firstlineno__")
             name.defining = thing.__module__
             thing.__module__ = name
