@@ -116,8 +116,8 @@ def test_reprs_and_tracebacks_show_public_names():
 
 
 def test_an_arrays_module_is_a_plain_string_as_compiled_consumers_demand():
-    for array in ox.zeros(1), ox.DeviceBuffer.zeroed(1, "f4"):
-        assert type(type(array).__module__) is str
+    for kind in ox.Tensor, ox.DeviceBuffer, ox.DeviceBox:
+        assert type(kind.__module__) is str
 
 
 def test_the_source_of_all_that_is_written_in_python_is_found():
