@@ -33,7 +33,8 @@ GROUPS = {
     "matrix_product": "throughput.matrix_product",
     "pipeline": "throughput.pipeline",
     "peak_memory": "throughput.peak_memory",
-    "first_compile": "throughput.first_compile",
+    "first_compile": "compiling.first_compile",
+    "analysis": "compiling.analysis",
     "chains": "concurrency.chains",
     "replay_cost": "concurrency.replay_cost",
     "wake_up": "concurrency.wake_up",
@@ -49,6 +50,7 @@ GROUPS = {
     "cupy_memory": "programs.cupy_memory",
     "fresh_arrays": "programs.fresh_arrays",
     "eight_streams": "programs.eight_streams",
+    "shared_input": "programs.shared_input",
     "solvers": "programs.solvers",
     "decode": "decode.run",
     "checks": "checks.run",
@@ -68,8 +70,8 @@ def main() -> int:
     parser.add_argument("--runs", type=int, default=3, help="each figure is their median")
     parser.add_argument("--save", type=Path, help="write the figures to this JSON file")
     options = parser.parse_args()
-    if ox.backend() != "cuda" and options.only != ["checks"]:
-        sys.exit("This is the simulator, and all but `--only checks` time a real GPU.")
+    if ox.backend() != "cuda" and not set(options.only) <= {"checks", "analysis"}:
+        sys.exit("This is the simulator, and all but `--only checks analysis` time a real GPU.")
 
     figures, device = {}, ox.current_context().device.name
     for group in options.only:

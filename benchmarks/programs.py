@@ -141,6 +141,27 @@ def eight_streams() -> dict[str, float]:
     return microseconds(cases, calls=16, rounds=10, finish=True)
 
 
+def shared_input() -> dict[str, float]:
+    """Microseconds for a kernel of 100 us on each of eight streams, which all read one array."""
+    code = """extern "C" __global__ void slow(float* x, float* y, long long cycles) {
+        for (long long start = clock64(); clock64() - start < cycles;) {}
+        y[threadIdx.x] = x[threadIdx.x];
+    }"""
+
+    def rounds(library: ModuleType) -> Case:
+        kernel, x = library.RawKernel(code, "slow"), cupy.ones(N, np.float32)
+        lanes = [(cupy.cuda.Stream(non_blocking=True), cupy.empty_like(x)) for _ in range(8)]
+
+        def case(calls: int) -> None:
+            for _ in range(calls):
+                for stream, y in lanes:
+                    kernel((1,), (N,), (x, y, 100 * CYCLES_PER_US), stream=stream)
+
+        return case
+
+    return microseconds({name: rounds(each) for name, each in BOTH.items()}, 16, 10, finish=True)
+
+
 def stencil(library: ModuleType, name: str, arrays: ModuleType = cupy) -> Callable[[Any], Any]:
     kernel = library.RawKernel(STENCILS, name)
 

@@ -1,16 +1,11 @@
 """Work that keeps the GPU busy: a matrix product, a pipeline, and memory under a running host."""
 
-import statistics
-import time
-import uuid
-
 import cuda.tile as ct
 import cupy
 import cupyx
 import numpy as np
 
 import cuda_oxide_py as ox
-from cuda_oxide_py.tools.bench.launches import SOURCE
 from cuda_oxide_py.tools.bench.timing import microseconds, repeat, settle
 
 SCALE = """extern "C" __global__ void scale(const float* x, float* y, int n) {
@@ -107,15 +102,3 @@ def peak_memory() -> dict[str, float]:
         settle()
         ox.reclaim.drain()
     return peaks
-
-
-def first_compile() -> dict[str, float]:
-    """Milliseconds to compile and load a kernel that no cache has seen."""
-    samples: dict[str, list[float]] = {"ox": [], "CuPy": []}
-    for _ in range(15):
-        for name, library in ("ox", ox), ("CuPy", cupy):
-            unseen = f"add_{uuid.uuid4().hex}"
-            start = time.perf_counter()
-            library.RawKernel(SOURCE.replace("add", unseen), unseen).compile()
-            samples[name].append((time.perf_counter() - start) * 1e3)
-    return {name: statistics.median(times) for name, times in samples.items()}

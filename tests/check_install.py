@@ -38,9 +38,9 @@ MYPY_SEES = (
 )
 
 KERNELS = """
-from cuda_oxide_py.driver.code import Source
-from cuda_oxide_py.driver.cuda import probe, toolkit
-from cupy._core import core
+from cuda_oxide_py import RawKernel
+from cuda_oxide_py.compiler.build import compile_source
+from cuda_oxide_py.compiler.source import Source
 
 BODIES = {
     "cuda_fp8.h": "*x = float(__nv_fp8_e4m3(*x));",
@@ -51,12 +51,9 @@ BODIES = {
 }
 for header, body in BODIES.items():
     code = f"#include <{header}>\\n__global__ void k(float* x) {{ {body} }}"
-    # These are the options that CuPy gives NVRTC for one of our modules.
-    options = core.assemble_cupy_compiler_options(tuple(toolkit.own_includes("nvrtc")))
-    if hasattr(core, "add_cupy_include_dirs"):  # From 14.3, CuPy adds its folders in later steps.
-        options = core.add_cupy_include_dirs(core.add_runtime_include_dirs(options))
-    probe._run_nvrtc(code, [*options, "-arch=compute_90", "-default-device"], [])
-    print(*probe.probe_apart(Source(code), "k", "90")[1])
+    compiled = compile_source(Source(code), "90", ["k"], wants_cubin=True)
+    print(len(compiled.effects(compiled.symbols["k"]).written))
+print(*RawKernel('extern "C" __global__ void k(float* x, float* y) { *y = *x; }', "k").modes)
 """
 
 
@@ -80,7 +77,7 @@ def check_extras(folder, wheel):
         run(folder, sys.executable, "-m", "venv", "--clear", "env")
         for extras in cuda, f"{cuda},tile":
             run(folder, "env/bin/python", "-m", "pip", "--quiet", "install", f"{wheel}[{extras}]")
-            assert run(folder, "env/bin/python", "-c", KERNELS).split() == ["float*"] * 3
+            assert run(folder, "env/bin/python", "-c", KERNELS).split() == [*"111", "read", "write"]
             print(f"PASS: fp8, CUB and mma.h compile with [{extras}]", flush=True)
 
 

@@ -4,6 +4,7 @@ import cuda.tile as ct
 import numpy as np
 
 import cuda_oxide_py as ox
+from cuda_oxide_py.order.observer import Observer, observing
 
 N = 128
 TILE = 32
@@ -101,3 +102,17 @@ def cupy_over(tensor, owner=None):
 
     memory = cupy.cuda.UnownedMemory(tensor.ptr, tensor.nbytes, owner, 0)
     return cupy.ndarray(tensor.shape, tensor.dtype, cupy.cuda.MemoryPointer(memory, 0))
+
+
+def is_opaque(kernel, *args, **keywords):
+    """Launch one thread, and say whether that may have touched memory that it did not name."""
+    found = []
+
+    class Watch(Observer):
+        def admit(self, submission, work):
+            found.append(submission.accesses.opaque)
+            return work
+
+    with observing(Watch()):
+        kernel(1, 1, args, **keywords)
+    return found[-1]

@@ -6,9 +6,9 @@ Call these only once CuPy has been imported.
 import sys
 from operator import attrgetter, itemgetter
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
-from ..errors import ArgumentError
+from ..errors import ArgumentError, CompileError
 from .feature import Feature
 
 # The attribute of an array that says if it is C-contiguous. The public `flags` makes an object.
@@ -30,12 +30,6 @@ def _try_settings(cupy: Any) -> object:
     return itemgetter(*names.split())(original("RawKernel")(";", "k").__getstate__())
 
 
-def _bundled_headers(cupy: Any) -> list[Path]:
-    bundled = Path(cupy.__file__).with_name("_core").joinpath("include").resolve(strict=True)
-    libraries = [bundled / "cupy" / "_cccl" / name for name in ("cub", "thrust", "libcudacxx")]
-    return [*libraries, bundled]
-
-
 # The public `using_allocator` is written in Python, so Ctrl-C can leave it half undone.
 THREAD_ALLOCATOR = _feature(
     "ox.capture is refused",
@@ -43,12 +37,17 @@ THREAD_ALLOCATOR = _feature(
     "cuda.memory._set_thread_local_allocator",
 )
 RAW_CLASSES = _feature("patch_cupy is refused", "_core.raw.RawKernel", "_core.raw.RawModule")
-LOADER = _feature("each module is loaded twice", "_core.raw.RawModule._module")
-ARCHITECTURE = _feature("NVRTC must know this GPU's architecture", "cuda.compiler._get_arch")
 CONTIGUITY = _feature("a launch on a new CuPy array is slower", f"ndarray.{C_CONTIGUOUS}")
 STRUCTS = _feature("x.mdspan() and x.cstruct are refused", "cuda.function.CPointer.ptr")
 IMPORTS = _feature("arrays from cupy.from_dlpack may be refused", f"_core.dlpack.{DLPACK_MEMORY}")
-HEADERS = Feature("cupy", "some kernels that include CuPy's headers are refused", _bundled_headers)
+LINKER = _feature(
+    "relocatable code is refused", "cuda.function.LinkState", "cuda.compiler._get_cudadevrt_path"
+)
+HEADERS = Feature(
+    "cupy",
+    "kernels that include CuPy's headers are refused",
+    lambda cupy: [each.stat() for each in bundled_headers(Path(cupy.__file__).parent)],
+)
 SETTINGS = Feature("cupy", "RawKernel.from_cupy is refused", _try_settings)
 
 
@@ -58,23 +57,24 @@ def original(name: str) -> Any:
     return getattr(cupy._core.raw if RAW_CLASSES.found else cupy, name)
 
 
-def compile_and_load(raw_module: Any, log: TextIO) -> Any:
-    """The loaded module."""
-    if LOADER.found:
-        return raw_module._module(log)
-    raw_module.compile(log)
-    return raw_module.module
+def bundled_headers(package: Path) -> list[Path]:
+    """The folders that CuPy adds to every compile, given that of CuPy. It need not be imported."""
+    bundled = package / "_core" / "include"
+    libraries = [bundled / "cupy" / "_cccl" / name for name in ("cub", "thrust", "libcudacxx")]
+    return [*libraries, bundled]
 
 
-def current_architecture() -> str:
-    """What CuPy compiles for on the current device, such as `"90"`."""
-    ask = ARCHITECTURE.found
-    return str(ask() if ask else sys.modules["cupy"].cuda.Device().compute_capability)
-
-
-def include_folders() -> list[Path]:
-    """The folders of headers that CuPy adds to every compile."""
-    return HEADERS.found or []
+def link_with_device_runtime(cubin: bytes) -> bytes:
+    """What CuPy makes of relocatable code. It needs the driver."""
+    LINKER.require(CompileError)
+    cuda = sys.modules["cupy"].cuda
+    state = cuda.function.LinkState()
+    state.add_ptr_data(cubin, "cupy.ptx")
+    try:
+        state.add_ptr_file(cuda.compiler._get_cudadevrt_path())
+    except RuntimeError as error:
+        raise CompileError(f"relocatable code needs the toolkit's libcudadevrt: {error}") from None
+    return bytes(state.complete())
 
 
 def kernel_settings(raw_kernel: Any) -> dict[str, Any]:

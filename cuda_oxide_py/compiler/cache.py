@@ -21,6 +21,16 @@ def directory() -> Path:
     return Path(os.environ.get("CUDA_OXIDE_CACHE_DIR") or Path(home, "cuda-oxide-py"))
 
 
+def why_unwritable() -> str | None:
+    """What stops kernels from being kept between runs, if anything does."""
+    try:
+        directory().mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryFile(dir=directory()):
+            return None
+    except OSError as error:
+        return error.strerror or str(error)
+
+
 def read(file: Traversable) -> bytes | None:
     """The payload of a file that `write` made, or None if it is missing or damaged."""
     try:

@@ -10,7 +10,7 @@ class Form(IntEnum):
 
     VALUE = 0
     POINTER = 1
-    REFERENCE = 2  # compiles, but a host cannot pass one
+    REFERENCE = 2  # It travels as a pointer.
     SPAN = 3  # ox::Span<T>: pointer and length, 8 bytes each
     ROWS = 4  # ox::Rows<T>: pointer, rows, width and pitch in elements, 8 bytes each
     UNKNOWN = 5  # no source: only the size is known
@@ -85,7 +85,7 @@ class Parameter:
 
     @property
     def takes_array(self) -> bool:
-        return self.form in (Form.POINTER, Form.SPAN, Form.ROWS)
+        return self.form in (Form.POINTER, Form.REFERENCE, Form.SPAN, Form.ROWS)
 
     @property
     def may_hold_pointers(self) -> bool:

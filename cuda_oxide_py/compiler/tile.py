@@ -224,9 +224,17 @@ class TileProgram:
             advice += "\nThe Tile compiler fails on source files whose path has a double quote."
         output = io.BytesIO()
         with self._reporting(advice):
-            compilation.export_kernel(
-                self._kernel, [self._signature], output, gpu_code=arch, output_format="cubin"
-            )
+            try:
+                compilation.export_kernel(
+                    self._kernel, [self._signature], output, gpu_code=arch, output_format="cubin"
+                )
+            except OSError as error:
+                if error.filename is None:
+                    raise
+                raise CompileError(
+                    f"{self.name} did not compile: {error}. If that is cuTile's own cache, set "
+                    "CUDA_TILE_CACHE_DIR to a folder that can be written, or to `off`"
+                ) from None
             # Exporting reads the Python again, and other code must never be cached as this one.
             if self._trace()[1] != self.digest:
                 raise CompileError(f"{self.name}: a value that it captures changed as it compiled")

@@ -3,25 +3,12 @@
 The caller makes the right device current and keeps each module for the life of the process.
 """
 
-from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
+from ..compiler.effects import Effects
 from ..compiler.parameters import Parameter
 
 Dim3 = tuple[int, int, int]
-
-
-@dataclass(frozen=True)
-class Source:
-    """CUDA C++ with the settings of `cupy.RawModule`. Equal sources give equal modules."""
-
-    code: str
-    options: tuple[str, ...] = ()
-    backend: str = "nvrtc"
-    translate_cucomplex: bool = False
-    enable_cooperative_groups: bool = False
-    name_expressions: tuple[str, ...] = ()
-    filename: str = "kernel.cu"  # what compile errors call the user's text
 
 
 class Geometry(NamedTuple):
@@ -90,8 +77,8 @@ class Module(Protocol):
     def variable(self, name: str) -> tuple[int, int]:
         """The address and byte size of a `__device__` or `__constant__` variable."""
 
-    def variables_of(self, name: str) -> dict[str, bool]:
-        """The symbols of the variables that a kernel names, and whether each is writable.
+    def effects(self, name: str) -> Effects:
+        """What the kernel with this name does with its arguments, and with the variables."""
 
-        It may compile, but it loads nothing.
-        """
+    def ptx(self, name: str) -> str | None:
+        """The PTX that has the kernel with this name, if there is any."""

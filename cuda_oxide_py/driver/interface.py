@@ -9,7 +9,8 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-from .code import Dim3, Function, Geometry, Module, Source
+from ..compiler.source import Source
+from .code import Dim3, Function, Geometry, Module
 
 if TYPE_CHECKING:
     from importlib.resources.abc import Traversable

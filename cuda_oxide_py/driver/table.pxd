@@ -29,9 +29,11 @@ cdef struct NodeParameters:  # CUDA_KERNEL_NODE_PARAMS_v2
     void* unused[3]
 
 cdef enum:
+    ATTRIBUTE_ACCESS_WINDOW = 1
     ATTRIBUTE_COOPERATIVE = 2
     ATTRIBUTE_CLUSTER = 4
     ATTRIBUTE_PROGRAMMATIC = 6
+    ATTRIBUTE_SYNC_DOMAIN = 10
 
 ctypedef Status (*Query)(Handle) noexcept nogil
 ctypedef Status (*Fill)(uint64_t, unsigned, size_t, Handle) noexcept nogil
@@ -57,7 +59,8 @@ cdef struct Table:
     Status (*exchange_capture_mode)(int*) noexcept nogil
     Status (*copy)(uint64_t, uint64_t, size_t, Handle) noexcept nogil
     Fill fill[3]  # For values of 1, 2 and 4 bytes.
-    # The simulator leaves these two out, since it has a recorder of its own.
+    # The simulator leaves the rest out, since it has a recorder of its own, and no attributes.
+    Status (*stream_attribute)(Handle, int, void*) noexcept nogil
     Status (*capture_info)(Handle, int*, void*, void*, Handle**, void**, size_t*) noexcept nogil
     Status (*set_frontier)(Handle, Handle*, void*, size_t, unsigned) noexcept nogil
 

@@ -44,6 +44,7 @@ ENTRIES = (
     "cuMemsetD8Async",
     "cuMemsetD16Async",
     "cuMemsetD32Async",
+    "cuStreamGetAttribute",
     "cuStreamGetCaptureInfo_v3",
     "cuStreamUpdateCaptureDependencies_v2",
 )

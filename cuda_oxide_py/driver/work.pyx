@@ -101,7 +101,7 @@ cdef class KernelLaunch(Work):
     cdef Status enqueue(self, Handle stream) noexcept nogil:
         cdef double start = 0 if self.stopwatch is None else now()
         cdef Status status
-        if self.graph is None:
+        if self.graph is None or has_attributes(stream):
             status = launch_plainly(self, stream)
         else:
             status = rewrite(self, self.graph, 0)
@@ -127,7 +127,7 @@ cdef class LaunchGroup(Work):
         cdef Py_ssize_t index, count = length_without_gil(<PyObject*>self.launches)
         cdef PyObject* launch
         cdef Status status = 0
-        if self.graph is not None and not self.enqueued:
+        if self.graph is not None and not self.enqueued and not has_attributes(stream):
             for index in range(self.graph.count):
                 launch = item_without_gil(<PyObject*>self.launches, index)
                 status = status or rewrite(<KernelLaunch>launch, self.graph, index)
@@ -145,6 +145,17 @@ cdef class LaunchGroup(Work):
                 return status
             self.enqueued += 1
         return 0
+
+
+cdef inline bint has_attributes(Handle stream) noexcept nogil:
+    """A stream's L2 window or memory domain can be set at any time, and a node has neither."""
+    cdef uint64_t window[8]  # Its second word is its length.
+    cdef uint64_t domain[8]
+    window[1] = domain[0] = 0
+    if driver.stream_attribute != NULL:
+        driver.stream_attribute(stream, table.ATTRIBUTE_ACCESS_WINDOW, window)
+        driver.stream_attribute(stream, table.ATTRIBUTE_SYNC_DOMAIN, domain)
+    return window[1] or <unsigned>domain[0]
 
 
 cdef inline Status rewrite(KernelLaunch launch, KernelGraph graph, Py_ssize_t index) noexcept nogil:

@@ -18,7 +18,6 @@ from ..submit.placement import running_libraries
 from ..views import elements
 from . import libraries
 from .library_arrays import remember_export
-from .round_trips import note_exported
 
 
 cdef int check_exportable(View view) except -1:
@@ -77,7 +76,6 @@ def to_dlpack(
         consumer = from_handle(stream or LEGACY_STREAM, None, context)
         consumers = tuple([each for each in current if current[each] is consumer])
         export = new_export(view, consumer, consumers)
-    note_exported(view.storage, view.region.start)
     return new_capsule(view, export, versioned, view._readonly)
 
 
@@ -88,7 +86,6 @@ def array_interface(View view not None) -> dict[str, Any]:
         # So that hasattr says no, and the consumer goes on to DLPack.
         raise AttributeError(f"__cuda_array_interface__ cannot name {dtypes.name(dtype)}")
     stream = share_for_good(view._block, view.storage, view, *running_libraries())
-    note_exported(view.storage, view.region.start)
     return {
         "version": 3,
         "data": (view._address if view.size else 0, view._readonly),

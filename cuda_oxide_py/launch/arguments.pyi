@@ -19,7 +19,7 @@ class Argument:
 def arg(array: ArrayLike, mode: ModeName | Literal['atomic'] | None=None, strided: bool=False, cast: bool=False) -> Argument:
     """One array argument with its checks overridden.
 
-    `mode` replaces what the kernel says of it, as for a `T*` that is only read. `"atomic"` is a
+    `mode` replaces what the kernel says of it, as for a write that never happens. `"atomic"` is a
     write that does not wait for other atomic uses; any other mode raises `ArgumentError`.
     `strided` lets a view that is not C-contiguous through, for a kernel that is told the strides.
     `cast` lets any element type through, except to or from writable bool.

@@ -2,14 +2,12 @@
 
 cimport cython
 
-from ..order.history cimport ATOMIC, WRITE
+from ..order.history cimport ATOMIC, READ, WRITE
 
-from collections.abc import Sequence
 from typing import Literal
 
-from ..errors import ArgumentError, BorrowError, ClosedError, LaunchWarning
+from ..errors import ArgumentError, BorrowError, ClosedError
 from ..interop.imports import add_arrays
-from ..support.callsite import warn
 from ..support.nesting import brief
 from ..typing import ArrayLike, ModeName
 
@@ -33,7 +31,7 @@ def arg(
 ) -> Argument:
     """One array argument with its checks overridden.
 
-    `mode` replaces what the kernel says of it, as for a `T*` that is only read. `"atomic"` is a
+    `mode` replaces what the kernel says of it, as for a write that never happens. `"atomic"` is a
     write that does not wait for other atomic uses; any other mode raises `ArgumentError`.
     `strided` lets a view that is not C-contiguous through, for a kernel that is told the strides.
     `cast` lets any element type through, except to or from writable bool.
@@ -67,40 +65,6 @@ cdef int add_named(Operands operands, tuple named) except -1:
                 add_arrays(operands, arrays, WRITE if index % 2 else READ)
     except Exception as error:
         raise blame(error, operands.name)
-    return 0
-
-
-cdef int add_immutable(Operands operands, Extent extent, Mode mode) except -1:
-    """This is no refusal, because many kernels only read what they do not declare `const`."""
-    warn(
-        f"{operands.name} may write an array that its library says is read-only; declare the "
-        'parameter const, or pass ox.arg(array, "read")',
-        LaunchWarning,
-    )
-    if extent._readonly:
-        return operands.accesses.add(extent, mode)
-    operands.accesses.add(extent, READ)
-    if extent.region.start != extent.region.end:
-        operands.accesses.items[operands.accesses.count - 1].mode = mode
-    return 0
-
-
-cdef bint is_empty_array(object value) except -1:
-    if type(value) is Argument:
-        value = (<Argument>value).array
-    if isinstance(value, Sequence) and not isinstance(value, (str, bytes)):
-        is_empty_list = not value and type(value) is not tuple
-        return is_empty_list or any([is_empty_array(each) for each in value])
-    return 0 in getattr(value, "shape", ())
-
-
-cdef int warn_of_empty_grid(str kernel, tuple args) except -1:
-    if not is_empty_array(args):
-        warn(
-            f"{kernel}: the grid has an axis of 0, so nothing runs, although no array is empty. "
-            "CuPy would take that axis for 1; pass 1 if that is meant",
-            LaunchWarning,
-        )
     return 0
 
 

@@ -12,7 +12,6 @@ cdef class Launcher:
     cdef Py_ssize_t positional  # How many positional arguments the usual call has.
     cdef bint takes_shared_mem  # Whether `shared_mem=` is among its keywords.
     cdef bint takes_early  # Whether `programmatic_dependent_launch=` is.
-    cdef bint takes_handles  # Whether its stream can be a bare handle, as for `ct.launch`.
     cdef KernelLaunch spare  # The last launch, to be filled again if nobody has kept it.
     cdef object __weakref__
 

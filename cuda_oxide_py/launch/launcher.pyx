@@ -14,10 +14,10 @@ from libc.stdint cimport int64_t
 from ..compat.cpython cimport allow_vectorcall, frames_are_hooked, references
 from ..order.context cimport default_context
 from ..order.scope cimport current_scope
-from ..submit.sink cimport direct
 from ..submit.stream cimport from_handle
 from ..submit.submission cimport Submission, new_submission, recycle
-from .arguments cimport add_named, argument_tuple, named_arrays, warn_of_empty_grid
+from .arguments cimport add_named, argument_tuple, named_arrays
+from .polling cimport run_polling
 from .scalars cimport as_count
 
 from typing import TypeVar
@@ -97,7 +97,7 @@ cdef class Launcher:
 cdef inline int launch_now(
     Launcher self, const Shape* shape, object args, object stream, tuple named
 ) except -1:
-    if type(stream) is int and self.takes_handles:
+    if type(stream) is int:
         stream = stream_with_handle(stream)
     cdef Submission submission = new_submission("launch", stream, self._name, None)
     if type(args) is not tuple:
@@ -135,11 +135,8 @@ cdef inline int check_and_submit(
         submission.choose_stream()
     cdef LoadedKernel kernel = code.on(submission.timeline.context)
     self.check_shape(kernel, submission.timeline.context, shape)
-    if kernel.variables is not None and (
-        kernel.variables.watched or submission.sink is not direct
-        or submission.scope.policy is not None
-    ):
-        kernel.variables.add(submission, kernel.name)
+    if kernel.variables is not None:
+        kernel.variables.add(submission.accesses)
     if shape.grid[0] and shape.grid[1] and shape.grid[2]:
         launch.function, launch.shape = kernel.handle, shape[0]
         # A kernel may count on all but the call before it being over. A policy could put it right
@@ -154,9 +151,10 @@ cdef inline int check_and_submit(
         launch.graph = launch.stopwatch = None
         if observers:
             submission.accesses.hold(self)  # This is where they look for the kernel.
+        if submission.accesses.polls:
+            launch.fits_a_node = False  # A batch would put it before the write that it waits for.
+            return run_polling(submission, launch)
         submission.run(launch)
-    else:
-        warn_of_empty_grid(self._name, args)
     return 0
 
 

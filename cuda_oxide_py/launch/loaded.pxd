@@ -13,13 +13,13 @@ cdef class LoadedKernel:
     cdef readonly object function  # type: Function  # The backend's object for it.
     cdef Handle handle  # The same, as the driver takes it.
     cdef Context context  # The primary context of its device.
-    cdef Variables variables  # Its module's. None for a Tile kernel.
+    cdef Variables variables  # Those that it uses. None if there are none.
 
     cdef object device  # The device's properties, as this kind of kernel sees them.
     cdef readonly object limits  # type: checks.KernelLimits  # What compiling has fixed.
     cdef Shape largest  # The longest that each axis of a grid and of a block can be.
     cdef int64_t max_threads  # The most that a block can have, or 0 if a cluster is compiled in.
-    cdef bint fits_a_node  # False if it has clusters or a carveout, which a graph's node may lose.
+    cdef bint fits_a_node  # False if a graph's node might not behave as its plain launch does.
     cdef bint can_start_early  # Whether the device has programmatic dependent launches.
     cdef int64_t shared_limit  # The dynamic shared memory that it has opted into.
 

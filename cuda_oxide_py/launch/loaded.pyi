@@ -20,7 +20,7 @@ class LoadedKernel:
     function: Final[Function]
     limits: Final[checks.KernelLimits]
 
-    def __init__(self, name: str, function: Function, context: Context, variables: Variables | None, tile: bool=False) -> None:
+    def __init__(self, name: str, function: Function, context: Context, variables: Variables | None, tile: bool=False, needs_plain_launch: bool=False) -> None:
         ...
 
     def check(self, context: Context, geometry: Geometry, contract: LaunchContract | None=None) -> None:

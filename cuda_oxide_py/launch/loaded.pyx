@@ -29,7 +29,7 @@ cdef str DYNAMIC = "max_dynamic_shared_size_bytes"
 cdef class LoadedKernel:
     def __init__(
         self, str name, function: Function, Context context, Variables variables: Variables | None,
-        bint tile=False
+        bint tile=False, bint needs_plain_launch=False
     ) -> None:
         self.name, self.function, self.context, self.variables = name, function, context, variables
         self.handle = <Handle><size_t>function.handle
@@ -43,7 +43,7 @@ cdef class LoadedKernel:
         self.device = checks.for_tiles(context._properties) if tile else context._properties
         self.largest.grid, self.largest.block = self.device.max_grid, self.device.max_block
         self.max_threads = 0 if self.limits.required_cluster else self.limits.max_threads
-        self.fits_a_node = function.required_cluster is None
+        self.fits_a_node = function.required_cluster is None and not needs_plain_launch
         self.can_start_early = self.device.compute_capability >= (9, 0)
         self.shared_limit = max(attributes[DYNAMIC], 0)
         self.resident_blocks = functools.lru_cache(64)(functools.partial(count_resident, function))

@@ -70,7 +70,6 @@ cdef class Launch(Launcher):
         contract: LaunchContract | None, read: Arrays, write: Arrays
     ) -> None:
         self.launcher, self._name, self.positional = kernel, kernel._name, 1
-        self.takes_handles = kernel.takes_handles
         self.given_config, self.geometry, self.contract = config, geometry, contract
         self.requires = contract and contract.requires
         self.named = named_arrays(lasting(read), lasting(write))

@@ -23,9 +23,15 @@ cdef class Extent:
     cpdef int _check_open(self) except -1
 
 
+cdef enum Polling:
+    NOT_POLLED
+    POLLED
+    UNRECORDED  # It is polled, and so leaves no record for a write to wait for.
+
 cdef struct Access:  # It owns a reference to each of its three objects.
     Region region
     Mode mode
+    Polling polling
     PyObject* block
     PyObject* keep_alive
     PyObject* borrow  # The borrow through whose view it is made, or NULL.
@@ -37,6 +43,7 @@ cdef class Accesses:
     cdef Py_ssize_t count, capacity
     cdef public bint opaque  # Whether the work may also touch memory that is not listed.
     cdef bint private  # Whether some of the memory is known only to the runtime, as staging is.
+    cdef bint polls  # Whether any access is polled.
     # Each of these is None until it is needed.
     cdef readonly list holds  # type: list[Any] | None  # What else has to outlast the work.
     cdef list use_hooks  # Pairs of a hook and the mode to tell it.
@@ -46,6 +53,8 @@ cdef class Accesses:
 
     cdef int grow(self) except -1
     cpdef int add(self, Extent extent, Mode mode) except -1
+    cdef void note_poll(self) noexcept
+    cdef list leave_polls_unrecorded(self)
     cdef int merge_items(self, Accesses other, list keep_alives) except -1
     cpdef int tell_autograd(self) except -1
     cdef void drop_items(self) noexcept
@@ -64,7 +73,7 @@ cdef inline int append(
     if accesses.count == accesses.capacity:
         accesses.grow()
     cdef Access* access = &accesses.items[accesses.count]
-    access.region, access.mode = region[0], mode
+    access.region, access.mode, access.polling = region[0], mode, NOT_POLLED
     access.block, access.keep_alive, access.borrow = block, keep_alive, borrow
     accesses.count += 1
     Py_XINCREF(block)

@@ -64,7 +64,9 @@ cdef class Accesses:
                     + ("" if extent._borrow is None else f" from {extent._borrow.description}")
                 )
             if mode != READ and extent._block.immutable:
-                raise BorrowError("cannot write an array that its library says is read-only")
+                raise BorrowError(
+                    "cannot write an array that its library says is read-only; write to a copy"
+                )
             if extent.region.start == extent.region.end:
                 return 0
             if extent._use_hook is not None:
@@ -87,6 +89,20 @@ cdef class Accesses:
             used = region
         if used.start != used.end:
             append(self, &used, mode, <PyObject*>block, <PyObject*>keep_alive, NULL)
+
+    cdef void note_poll(self) noexcept:
+        """The work waits for somebody to write what it was last given."""
+        self.polls, self.items[self.count - 1].polling = True, POLLED
+
+    cdef list leave_polls_unrecorded(self):
+        """Hold the polled memory instead. Gives its regions."""
+        cdef list regions = []
+        for index in range(self.count):
+            if self.items[index].polling == POLLED:
+                self.items[index].polling = UNRECORDED
+                self.hold(<object>self.items[index].keep_alive)
+                regions.append(self.items[index].region)
+        return regions
 
     def hold(self, thing: object) -> None:
         """Keep an object alive until the work is complete."""
@@ -140,7 +156,7 @@ cdef class Accesses:
 
     cdef void clear(self) noexcept:
         self.drop_items()
-        self.opaque = self.private = False
+        self.opaque = self.private = self.polls = False
         if self.holds is not None or self.use_hooks is not None or self.tensors is not None:
             self.holds = self.use_hooks = self.tensors = None
 
@@ -227,7 +243,8 @@ cdef class Accesses:
         for index in range(self.count):
             access = &self.items[index]
             used = (<Block>access.block).history if history is None else history
-            stamp_one(used, &access.region, access.mode, timeline, ticket)
+            if access.polling != UNRECORDED:
+                stamp_one(used, &access.region, access.mode, timeline, ticket)
         return 0
 
 

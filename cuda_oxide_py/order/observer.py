@@ -1,7 +1,7 @@
 """The one way for a tool to watch the runtime. It costs a launch nothing while nobody does."""
 
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..driver.work import Work
 from ..support.with_block import with_block
@@ -46,3 +46,9 @@ def observing(observer: Observer) -> Iterator[None]:
         yield
     finally:
         observers.remove(observer)
+
+
+class ConstCastAway(NamedTuple):
+    """Among a launch's holds, it tells observers that a written array was declared `const`."""
+
+    start: int

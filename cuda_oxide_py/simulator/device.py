@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, NoReturn
 
+from ..compiler.source import Source
 from ..driver import table
-from ..driver.code import Function, Module, Source
+from ..driver.code import Function, Module
 from ..driver.interface import (
     LEGACY_STREAM,
     LIMITS,

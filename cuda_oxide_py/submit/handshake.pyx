@@ -21,12 +21,14 @@ from cpython.ref cimport PyObject
 from ..compat.cpython cimport item_without_gil, length_without_gil
 from ..driver.table cimport Handle, driver
 from ..memory.block cimport Block, Sharers
-from ..memory.accesses cimport Access
+from ..memory.accesses cimport UNRECORDED, Access
 from ..memory.borrows cimport Borrow
 from ..order.context cimport leave
+from ..order.history cimport READ
+from ..order.region cimport Region, overlap
 from .placement cimport Library
 from .stream cimport is_capturing, reachable, refuse_foreign_capture, timeline_of
-from ..order.timeline cimport LEGACY, Waited, in_flight, lose_track
+from ..order.timeline cimport LEGACY, Waited, add_fences, in_flight, lose_track
 
 from ..support.callsite import warn_once
 from ..backends import active
@@ -37,7 +39,7 @@ from ..order.context import ContextGuard
 
 cdef inline bint is_shared(const Access* access) noexcept:
     """A borrow that was handed over has been ordered with the sharers once, for all its work."""
-    return (<Block>access.block).sharers is not None and not (
+    return (<Block>access.block).sharers is not None and access.polling != UNRECORDED and not (
         access.borrow != NULL and (<Borrow>access.borrow).handed_over
     )
 
@@ -100,13 +102,51 @@ cdef Wait spare_event(Timeline timeline):
     return wait
 
 
-cdef Handshake new_handshake(Timeline timeline, list streams, list also, Work work):
+cdef list polling = []  # For each launch that may still poll, the arguments of `note_polling`.
+
+
+cdef int note_polling(list flags, list stalled, ready, done) except -1:
+    """Some streams are stalled from the fence `ready` on, until a flag is written."""
+    polling[:] = [each for each in polling if not each[3].done_by_itself()]
+    polling.append((flags, stalled, ready, done))
+    return 0
+
+
+cdef list stalled_for(Accesses accesses, list streams, Timeline timeline, list waits):
+    """Those of the streams that wait for this work to write a flag, or None.
+
+    It waits for what they had before that instead.
+    """
+    cdef list found = None
+    for flags, stalled, ready, done in tuple(polling) if polling else ():
+        if writes_any(accesses, flags) and not done.done_by_itself():
+            new = [each for each in stalled if each in streams and each not in (found or ())]
+            if new:
+                found = new + (found or [])
+                add_fences(waits, timeline, (ready,))
+    return found
+
+
+cdef bint writes_any(Accesses accesses, list regions) except -1:
+    cdef Region region
+    for region in regions:
+        for index in range(accesses.count):
+            if accesses.items[index].mode != READ and overlap(&accesses.items[index].region, &region):
+                return True
+    return False
+
+
+cdef Handshake new_handshake(Timeline timeline, list streams, list also, Work work, list stalled):
     """The streams in `also` stand for memory that has no records, so they get no proxy."""
     cdef Handshake handshake = Handshake.__new__(Handshake)
     cdef Timeline theirs
     handshake.work, handshake.before = work, []
     for stream in streams:
         theirs = timeline_of(reachable(stream))
+        if stalled is not None and stream in stalled:
+            handshake.before.insert(0, spare_event(theirs))
+            handshake.unawaited += 1
+            continue
         if (
             <size_t>timeline_of(stream).handle == LEGACY
             and theirs.context is timeline.context._primary
@@ -175,7 +215,7 @@ cdef class Handshake(Work):
         cdef Status status = 0
         if not count:
             return self.work.enqueue(stream)
-        for index in range(count):
+        for index in range(self.unawaited, count):
             theirs = item_without_gil(<PyObject*>self.before, index)
             status = (
                 status

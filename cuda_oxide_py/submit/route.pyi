@@ -15,7 +15,6 @@ well, for half a launch each. Call order is right for any data, so one line serv
 length. That is a power of two, and the launches past its end go as they would have alone.
 """
 from typing import final
-LINE = [True]
 
 @final
 class Router:

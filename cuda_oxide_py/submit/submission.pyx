@@ -28,7 +28,9 @@ from ..order.timeline cimport Fence, Timeline, add_fences
 from .call_order cimport (
     OPAQUE_IN_POLICY, UNORDERED, add_earlier, displaced_streams, place_of, take_place
 )
-from .handshake cimport Handshake, has_other_sharers, new_handshake, note_launch, sharer_streams
+from .handshake cimport (
+    Handshake, has_other_sharers, new_handshake, note_launch, sharer_streams, stalled_for
+)
 from .operands cimport immediate
 from .route cimport choose_route
 from .sink cimport direct, recording_stream, sink_of
@@ -257,7 +259,8 @@ cdef inline Work with_handshake(Submission self, Work work, bint refusable):
     self.other_streams = sharer_streams(self.accesses, self.stream, self.met, what)
     if not self.other_streams:
         return work
-    return new_handshake(self.timeline, self.other_streams, self.met, work)
+    stalled = stalled_for(self.accesses, self.other_streams, self.timeline, self.waits)
+    return new_handshake(self.timeline, self.other_streams, self.met, work, stalled)
 
 
 cdef inline int commit(Submission self, Work work) except -1:

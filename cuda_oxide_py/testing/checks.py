@@ -17,7 +17,7 @@ from ..launch.prepared import Launch
 from ..launch.simt.kernel import RawKernel
 from ..launch.tile.kernel import TileKernel
 from ..order.history import Mode
-from ..order.observer import Observer, observers
+from ..order.observer import ConstCastAway, Observer, observers
 from ..simulator.arena import arena
 from ..simulator.checks import GivenBytes, UserLaunch, current_launch, named_checks, parse_checks
 from ..submit.submission import Submission
@@ -57,7 +57,11 @@ class _Checker(Observer):
                 checks = checks.difference(*self.off_for_kernel.get(kernel, ()))
         if accesses.opaque or isinstance(submission.sink, Untracked):
             checks -= {"bounds"}  # An access outside every allocation still faults.
-        views = tuple(_view(region, mode) for _, _, region, mode in accesses.listed())
+        declared = {each.start for each in accesses.holds or () if type(each) is ConstCastAway}
+        views = tuple(
+            _view(region, Mode.READ if region["start"] in declared else mode)
+            for _, _, region, mode in accesses.listed()
+        )
         return PythonWork(partial(_enqueue, UserLaunch(call_site(), checks, views), work))
 
 

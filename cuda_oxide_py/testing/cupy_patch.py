@@ -49,14 +49,17 @@ def _cupy_scalar(value: object) -> bytes | None:
     return None
 
 
-def _unchecked(parameter: Parameter, value: Any, named: dict[str, list[Any]]) -> object:
+def _unchecked(
+    parameter: Parameter, mode: str | None, value: Any, named: dict[str, list[Any]]
+) -> object:
     """An argument as the bytes that CuPy would pass. Its array is added to `named`, by keyword."""
     is_array = libraries.is_cupy(value)
-    if parameter.form == Form.POINTER and (is_array or libraries.is_memory_pointer(value)):
-        named["read" if parameter.const else "write"].append(value)
+    is_pointer = parameter.form in (Form.POINTER, Form.REFERENCE)
+    if is_pointer and (is_array or libraries.is_memory_pointer(value)):
+        named[mode or "write"].append(value)
         return pointer(value.data.ptr if is_array else value.ptr)
     theirs = _cupy_scalar(value)
-    if theirs is None or parameter.form not in (Form.POINTER, Form.VALUE):
+    if theirs is None or not (is_pointer or parameter.form == Form.VALUE):
         return value
     data = theirs[: parameter.nbytes].ljust(parameter.nbytes, b"\0")
     return Bytes(data) if parameter.form == Form.VALUE else pointer(int.from_bytes(data, "little"))
@@ -124,7 +127,8 @@ class CheckedKernel(RawKernel):
             unchecked(grid, block, args, shared_mem, stream, self.enable_cooperative_groups)
             return
         named: dict[str, Any] = {"read": [], "write": []}
-        values = [_unchecked(*pair, named) for pair in zip(parameters, args, strict=True)]
+        each = zip(parameters, self.modes, args, strict=True)
+        values = [_unchecked(parameter, mode, value, named) for parameter, mode, value in each]
         with sending_to(RaceFinder(self._report)):
             launch(grid, block, values, stream=chosen, **named)
 

@@ -16,7 +16,7 @@ from .. import backends
 from .._version import __version__
 from ..compat import cuda_core, cupy_pool, cupy_private, cutile_private, torch_private
 from ..compat.feature import Feature
-from ..compiler import cache
+from ..compiler import cache, nvrtc
 from ..driver.cuda.machine import GREEN_DRIVER, OLDEST_CUPY, Machine, release, spelled
 from ..driver.cuda.start import open_driver
 from ..errors import CompileError, DeviceError
@@ -198,6 +198,22 @@ def _check_running(
     yield _note(tile.subject, "cannot run; see above") if tile.fix and not wants_tiles else tile
 
 
+def _check_cache() -> Finding:
+    if (why := cache.why_unwritable()) is None:
+        return Finding("Kernel cache", str(cache.directory()))
+    text = f"{cache.directory()} cannot be written ({why}), so every run compiles afresh"
+    return Finding("Kernel cache", text, "set CUDA_OXIDE_CACHE_DIR to a folder that can be")
+
+
+def _check_nvrtc(machine: Machine | None) -> Finding:
+    try:
+        return Finding("NVRTC", "{}.{}".format(*nvrtc.identity()))
+    except CompileError:
+        if machine:
+            return Finding("NVRTC", "not installed", _install(f"cu{machine.cuda}"))
+        return _note("NVRTC", f"not installed, so `const` decides what is read; {_install('cu13')}")
+
+
 def _findings(kernels_file: Path) -> Iterator[Finding]:
     versions = {
         name: found.version
@@ -210,7 +226,7 @@ def _findings(kernels_file: Path) -> Iterator[Finding]:
     yield from check_cupy(versions, machine)
     tile, compiler = check_tile(versions, machine)
     yield from (tile, compiler, _check_host_compiler(is_needed=machine is None))
-    yield Finding("Kernel cache", str(cache.directory()))
+    yield from (_check_nvrtc(machine), _check_cache())
     yield from _check_running(kernels_file, machine, not (machine and compiler.is_note))
 
 

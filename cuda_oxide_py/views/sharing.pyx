@@ -24,6 +24,7 @@ from ..submit.sink cimport current_sink
 from ..submit.stream cimport reachable
 from ..submit.unsent cimport expose
 from ..memory.block cimport Origin
+from .addresses cimport note_address
 
 from functools import partial
 
@@ -89,6 +90,7 @@ cdef Export joined(Block block, object keep_alive, tuple libraries):
 cdef Export new_export(Extent extent, object stream, tuple libraries):
     check_exportable(extent)
     expose(extent._block)
+    note_address(extent._keep_alive)
     cdef Export export = joined(extent._block, extent._keep_alive, libraries)
     order_export(extent._block, extent._keep_alive, stream, extent)
     return export
@@ -114,6 +116,7 @@ def share_for_good(Block block not None, storage, Extent extent, *libraries):
     if extent is not None:
         check_exportable(extent)
     expose(block)
+    note_address(storage)
     block.join(storage._membership(), *libraries)
     stream = libraries[0].current(block.context)
     order_export(block, storage, stream, extent)

@@ -12,6 +12,7 @@ from ..submit.unsent cimport expose
 from ..memory.block cimport Origin, new_block
 from ..order.deferred cimport add_release, queues
 from ..memory.pool cimport drop_owner, pool
+from .addresses cimport note_address
 
 from collections.abc import Callable
 from functools import partial
@@ -49,6 +50,7 @@ cdef class Storage:
     def ptr(self) -> int:
         """The address of the first byte."""
         expose(self._block)
+        note_address(self)
         return self.start
 
     @property

@@ -19,6 +19,7 @@ from ..order.scope cimport Scope, current_scope
 from ..submit.sink cimport direct, recording_stream, sink_of
 from ..submit.stream cimport as_stream, timeline_of
 from ..submit.unsent cimport expose
+from .addresses cimport note_address
 from ..order.timeline cimport Timeline
 
 import operator
@@ -219,6 +220,7 @@ cdef class View(Extent):
         """The address of the first element."""
         self._check_open()
         expose(self._block)
+        note_address(self._keep_alive)
         return self._address
 
     @property

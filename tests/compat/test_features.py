@@ -1,8 +1,6 @@
 """Private names of CuPy, cuTile and cuda.core that have moved, and what `doctor` says of them."""
 
-import io
 import sys
-from types import SimpleNamespace
 
 import pytest
 from programs import ROOT, python
@@ -48,12 +46,6 @@ def test_a_moved_name_of_cutile_refuses_only_tile_kernels():
     assert result == "7" and len(refusals) == 2
     assert all(each.startswith("Tile kernels are refused") for each in refusals)
     assert "_find_compiler_bin" in refusals[0]
-
-
-def test_a_module_of_cupy_is_loaded_the_public_way(monkeypatch):
-    moved(monkeypatch, cupy_private, "LOADER")
-    log, raw = io.StringIO(), SimpleNamespace(compile=lambda log: log.write("note"), module="code")
-    assert (cupy_private.compile_and_load(raw, log), log.getvalue()) == ("code", "note")
 
 
 def test_a_kernel_of_cupy_is_refused_if_its_settings_cannot_be_read(monkeypatch):

@@ -9,7 +9,8 @@ import pytest
 
 import cuda_oxide_py as ox
 from cuda_oxide_py.compiler import headers, text
-from cuda_oxide_py.driver.code import Source
+from cuda_oxide_py.compiler.build import compile_source, probe_apart
+from cuda_oxide_py.compiler.source import Source
 
 MACROS = """
 #define QUOTED(x) #x
@@ -67,18 +68,11 @@ def project(tmp_path, monkeypatch):
 def nvrtc(monkeypatch):
     """Gives a function that compiles as a GPU's backend does, and gives the cubin, not loaded."""
     pytest.importorskip("cupy")
-    from cuda_oxide_py.driver.cuda import modules, probe
-
-    target = "-arch=sm_90", "cubin"  # CuPy would ask the device.
-    monkeypatch.setattr("cupy.cuda.compiler._get_arch_for_options_for_nvrtc", lambda _: target)
-    monkeypatch.setattr(modules, "_load", lambda cubin: cubin)
-    monkeypatch.setattr(headers, "may_cache", lambda text: False)  # CuPy's cached compile loads.
+    monkeypatch.setenv("CUPY_CACHE_IN_MEMORY", "1")
 
     def compile_it(code, options):
         source = Source(code, (*headers.unmarked_folders(code, options), *options))
-        cubin, symbols, _ = modules._compile_with_cupy(source, probe.full_text(source, ""), ["k"])
-        assert symbols == {"k": "k"}
-        return cubin
+        return compile_source(source, "90", ["k"], wants_cubin=True).cubin
 
     return compile_it
 
@@ -116,14 +110,12 @@ def test_a_kernel_follows_a_header_that_a_macro_names_and_stores_nothing(project
 @pytest.mark.parametrize("backend", ["nvrtc", "nvcc"])
 def test_a_second_compile_follows_such_a_header_and_stores_nothing(project, tmp_path, backend):
     pytest.importorskip("cupy")
-    from cuda_oxide_py.driver.cuda import probe
-
     if backend == "nvcc" and not shutil.which("nvcc"):
         pytest.skip("needs nvcc")
     for name in "int", "float":
         code, options = project(f"#define VALUE 1\n#define T {name}".encode(), BY_MACRO[0])
         source = Source(code + "__global__ void typed(T) {}", options, backend)
-        assert str(probe.probe_apart(source, "typed", "90")[1][0]) == name
+        assert str(probe_apart(source, "typed", "90")[1][0]) == name
     assert not (tmp_path / "cache").exists()
 
 
@@ -157,8 +149,8 @@ def test_a_header_that_nvrtc_cannot_read_is_refused_by_name(project, nvrtc, cont
             compile_it(*project(content, way))
 
 
-def test_a_message_that_quotes_latin_1_names_the_header_and_the_cause(project, nvrtc):
-    with pytest.raises(ox.CompileError, match=r"as UTF-8\n.*a\.h\(1\): .*caf\\xe9"):
+def test_a_message_that_quotes_latin_1_names_the_header(project, nvrtc):
+    with pytest.raises(ox.CompileError, match=r"a\.h\(1\): .*caf\\xe9"):
         nvrtc(*project(b"#error caf\xe9"))
 
 

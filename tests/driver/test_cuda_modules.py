@@ -8,7 +8,8 @@ from signature_cases import CASES, KERNELS
 
 from cuda_oxide_py.compiler.parameters import Form
 from cuda_oxide_py.compiler.signature import parse_signature
-from cuda_oxide_py.driver.code import Geometry, Source
+from cuda_oxide_py.compiler.source import Source
+from cuda_oxide_py.driver.code import Geometry
 from cuda_oxide_py.errors import CompileError
 
 cupy = pytest.importorskip("cupy")

@@ -275,7 +275,7 @@ def test_every_named_stream_waits_for_the_group_and_it_for_them(kind, streams):
     assert_array_equal([x.to_host(), y.to_host()], [4 * ramp(), 9 * ramp()])
 
 
-def test_a_named_stream_orders_addresses_that_the_runtime_cannot_see(streams, made):
+def test_a_launch_through_an_integer_is_not_grouped(streams, made):
     step, cell = module.get_function("step"), settled(np.zeros(1, "i4"))
     address, expected = cell.ptr, 0
     for _ in range(3):
@@ -284,7 +284,7 @@ def test_a_named_stream_orders_addresses_that_the_runtime_cannot_see(streams, ma
                 step((1,), (1,), (address, digit))
                 expected = 3 * expected + digit
     streams[0].synchronize()
-    assert (cell.to_host()[0], len(made)) == (expected, 1)
+    assert (cell.to_host()[0], len(made)) == (expected, 0)
 
 
 def test_work_that_the_host_or_a_library_could_meet_goes_at_once(simt):

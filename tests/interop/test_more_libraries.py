@@ -25,7 +25,7 @@ def test_a_jax_array_is_read_only_and_can_be_captured(kind):
     array, y = pytest.importorskip("jax.numpy").asarray(ramp()) + 1, settled(ramp())
     with pytest.raises(ox.BorrowError, match="read-only"):
         ox.asarray(array).fill(0)
-    with pytest.warns(ox.LaunchWarning, match="read-only"):
+    with pytest.raises(ox.BorrowError, match="read-only"):
         kind.affine(array, 1, 0)
     with ox.capture() as graph:
         kind.copy(array, y)

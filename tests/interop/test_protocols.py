@@ -583,8 +583,6 @@ def test_use_does_not_vouch_for_bytes_that_it_did_not_name():
 
 def test_a_bare_address_is_tracked_only_if_its_array_is_named(simt, streams):
     x = settled(ramp())
-    with pytest.raises(ox.ArgumentError, match=r"ox\.unsafe\.pointer"):
-        simt.affine(x.ptr, 1, 1, n=N)
     with ox.trace() as trace:
         simt.affine(ox.unsafe.pointer(x.ptr), 2, 0, n=TILE, stream=streams[0])
         simt.affine(ox.unsafe.pointer(x.ptr), 2, 0, n=TILE, stream=streams[0], write=x)
@@ -646,9 +644,7 @@ def test_an_owner_that_dies_in_a_cycle_outlasts_the_work_on_an_export_of_its_imp
     assert not finalizer.alive
 
 
-def test_an_array_that_is_read_only_by_its_interface_refuses_a_fill_and_warns_of_a_kernel(
-    kind, produce
-):
+def test_an_array_that_is_read_only_by_its_interface_refuses_every_write(kind, produce):
     memory = settled(ramp())
     theirs = produce(memory)
     vars(theirs).update(vars(Interface(memory, data=(memory.ptr, True))))
@@ -656,10 +652,10 @@ def test_an_array_that_is_read_only_by_its_interface_refuses_a_fill_and_warns_of
     for write in lambda: x[1:].fill(0), lambda: x.copy_from(ramp()):
         with pytest.raises(ox.BorrowError, match="read-only"):
             write()
-    with pytest.warns(ox.LaunchWarning, match="read-only") as warned:
-        kind.copy(x, settled(ramp()))
+    kind.copy(x, settled(ramp()))
+    with pytest.raises(ox.BorrowError, match="read-only"):
         kind.affine(x, 1, 0)
-    assert len(warned) == 1 and x.readonly
+    assert x.readonly
     assert_array_equal(ox.asarray(x.to_cupy()).to_host(), ramp())
 
 

@@ -110,7 +110,7 @@ def test_one_input_on_a_librarys_several_streams_warns_once_and_names_the_fix(si
 
 @pytest.mark.filterwarnings("error")
 def test_the_fix_overlaps_the_launches_and_needed_waits_never_warn(streams):
-    step = ox.RawKernel('extern "C" __global__ void step(const float* a, float* b) {}', "step")
+    step = ox.RawKernel('extern "C" __global__ void step(float* a, float* b) { *b = *a; }', "step")
     step.compile()
     (common, chained), outputs = cupy_arrays(2), [settled(ramp()) for _ in streams]
     with hold(streams[0]):

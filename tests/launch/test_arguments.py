@@ -197,7 +197,9 @@ def test_a_python_float_rounds_as_numpy_rounds(number):
         ("Pair", np.array([None]), "but a NumPy record"),
         ("float*", ramp(), r"got a host \(NumPy\) array .* upload it with ox.asarray"),
         ("float*", [1.0], "got a list, but a device array is needed"),
-        ("float*", 0, r"ox.unsafe.pointer\(address\), or None for null"),
+        ("float*", 7, "the device can reach no such address"),
+        ("float*", -8, "the device can reach no such address"),
+        ("float*", True, "a device array is needed"),
         ("ox::Span<float>", ox.unsafe.pointer(64), "but a device array is needed"),
     ],
     ids=lambda value: value if isinstance(value, str) else type(value).__name__,
@@ -400,8 +402,3 @@ def test_rows_index_a_rectangle_of_a_matrix():
     host, sums = ramp(32).reshape(4, 8), ox.empty(3, "f4")
     module.get_function("row_sums")((1,), (3,), (ox.asarray(host)[1:, 2:5], sums))
     assert_array_equal(sums.to_host(), host[1:, 2:5].sum(axis=1))
-
-
-def test_a_reference_parameter_is_refused():
-    with pytest.raises(ox.ArgumentError, match=r"by_reference, parameter 1 \(int&.*a reference"):
-        module.get_function("by_reference")((1,), (1,), (array("i4"),))

@@ -48,15 +48,16 @@ def test_whole_floats_count_as_integers_in_a_shape():
             module.get_function("count")((wrong,), (4,), (mask, out))
 
 
-def test_a_stream_needs_only_ptr_and_a_tile_kernel_takes_a_handle(simt, streams):
+def test_a_stream_needs_only_ptr_and_a_launch_takes_a_handle(simt, streams):
     x, handle = settled(ramp()), streams[1].ptr
     with ox.trace() as trace:
         simt.affine(x, 2, 0, stream=SimpleNamespace(ptr=handle))
+        simt.affine(x, 1, 0, stream=handle)
         tile_affine((N // TILE,), (x, 1.0, 1.0), stream=handle)
         tile_affine.prepare(ox.LaunchConfig(N // TILE))((x, 1.0, 1.0), handle)
-    assert [each.stream for each in trace.submissions] == [streams[1]] * 3
+    assert [each.stream for each in trace.submissions] == [streams[1]] * 4
     assert_array_equal(x.to_host(), 2 * ramp() + 2)
-    for wrong in x, x.storage, handle:
+    for wrong in x, x.storage:
         with pytest.raises(ox.ArgumentError, match="stream must be"):
             simt.affine(x, 2, 0, stream=wrong)
     with pytest.raises(ox.ArgumentError, match="not the handle of a stream"):
@@ -112,7 +113,7 @@ def test_each_wait_shows_what_a_kernel_has_printed():
     output = python(
         "-c",
         """import asyncio, ctypes, cuda_oxide_py as ox
-say = ox.RawKernel('extern "C" __global__ void say(int* x, int n) { printf("%d", n); }', "say")
+say = ox.RawKernel('extern "C" __global__ void say(int* x, int n) { printf("%d", *x = n); }', "say")
 x, stream = ox.zeros(1, "i4"), ox.Stream()
 awaited = lambda: asyncio.run(asyncio.wait_for(stream, 60))
 for n, wait in enumerate([ox.synchronize, stream.synchronize, x.to_host, awaited]):

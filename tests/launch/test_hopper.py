@@ -95,6 +95,20 @@ def test_what_the_hardware_cannot_describe_is_refused_with_its_cause(k, make, me
         make(ox.zeros((8, 16), "f4"))
 
 
+def test_a_box_has_to_fit_in_shared_memory(k):
+    with pytest.raises(ox.ArgumentError, match="262144 bytes, but a block's shared memory"):
+        ox.TensorMap(ox.empty((256, 256), "f4"), (256, 256))
+
+
+def test_only_a_small_array_loses_the_bit_that_can_fault(k, monkeypatch):
+    monkeypatch.setattr(backends.active(), "encode_tensor_map", lambda _: b"\xff" * 128)
+    whole = ox.empty((512, 128), "f4")
+    for view, word in (whole[:8, :16], ~(1 << 21)), (whole[:, :16], -1):
+        assert (
+            int.from_bytes(ox.TensorMap(view, (4, 8))._bytes[8:16], "little", signed=True) == word
+        )
+
+
 def test_a_tensor_map_fits_no_other_parameter(k):
     described = ox.TensorMap(ox.empty(64, "f4"), 4)
     for name, args in ("number", (described,)), ("doubled", (described,)):

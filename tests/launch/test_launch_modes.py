@@ -207,14 +207,12 @@ def test_a_prepared_launch_opts_in_to_its_contracts_most_and_survives_a_lower_se
 @pytest.mark.parametrize("grid", [(0,), (3, 0), (1, 1, 0), 0])
 def test_an_empty_grid_does_nothing_and_is_still_checked(grid):
     kernel, out, x = plain.get_function("count"), ox.zeros(1, "i4"), ox.asarray(ramp())
-    with ox.trace() as trace, pytest.warns(ox.LaunchWarning, match="nothing runs") as warned:
-        kernel(grid, (32,), (out,))
-        kernel.prepare(LaunchConfig(grid, 32, cooperative=True))((out,))
+    with ox.trace() as trace:
+        launch = kernel.prepare(LaunchConfig(grid, 32, cooperative=True))
+        launch((out,))
         tile_affine(grid, (x, 2.0, 1.0))
         with pytest.raises(ox.ArgumentError):
-            kernel(grid, (32,), (x,))
-        kernel(grid, (32,), (ox.arg(out[:0], "read"),))  # An empty array explains an empty grid.
-    assert [warning.filename for warning in warned] == [__file__] * 3
+            launch((x,))
     assert not trace.submissions
     assert out.to_host() == 0
     assert_array_equal(x.to_host(), ramp())
@@ -333,3 +331,13 @@ def test_only_the_two_settable_attributes_can_be_set_and_only_in_range():
     ]:
         with pytest.raises(ox.LaunchError, match=f"narrow: .*{value}"):
             setattr(kernel, name, value)
+
+
+def test_in_a_direct_call_a_zero_in_the_grid_means_one():
+    code = """extern "C" __global__ void k(int* n) {
+        *n = gridDim.x * 100 + gridDim.y * 10 + gridDim.z;
+    }"""
+    kernel, out = ox.RawKernel(code, "k"), ox.zeros(1, "i4")
+    for grid, expected in (0, 111), ((0,), 111), ((2, 0, 3), 213), ([0, 2], 121):
+        kernel(grid, 1, (out,))
+        assert out.item() == expected

@@ -127,10 +127,10 @@ def test_items_may_be_null_spans_or_structs_and_a_field_may_be_a_list(k, listed)
     assert out.to_host().tolist() == [2, 1]
 
 
-def test_an_empty_list_needs_no_table_and_excuses_an_empty_grid(k, listed, recwarn):
-    k("bump", 0, listed([]))
-    k("sizes", 1, listed([]), None)
-    assert not recwarn
+def test_an_empty_list_needs_no_table(k, listed):
+    with ox.trace() as trace:
+        k("sizes", 1, listed([]), None)
+    assert [each.uses for each in trace.submissions] == [()]
 
 
 def test_a_wrong_item_is_named(k, listed):

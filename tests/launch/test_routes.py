@@ -1,5 +1,7 @@
 """A launch that goes as a rewritten graph does all that a plain one does, and nothing else."""
 
+import contextlib
+
 import numpy as np
 import pytest
 from kernels import N, ramp, settled
@@ -160,3 +162,82 @@ def test_a_reused_graph_takes_a_kernel_with_a_large_stack():
 def test_an_unknown_setting_is_refused():
     with pytest.raises(ox.DeviceError, match="must be auto, plain or graph; got 'fast'"):
         route.configure("fast")
+
+
+def on_a_gpu():
+    cupy = pytest.importorskip("cupy")
+    if ox.backend() != "cuda":
+        pytest.skip("needs a GPU")
+    return cupy
+
+
+@pytest.mark.parametrize("where", ["", ", 0, cudaStreamTailLaunch"])
+@pytest.mark.parametrize("block", [ox.batch, contextlib.nullcontext])
+def test_a_kernel_that_launches_a_child_is_waited_for_with_it(where, block):
+    on_a_gpu()
+    code = f"""__global__ void child(int* n) {{ __nanosleep(20000); *n += 1; }}
+        extern "C" __global__ void parent(int* n) {{ child<<<1, 1{where}>>>(n); }}"""
+    parent, count = ox.RawKernel(code, "parent", ("-dc",)), ox.zeros(1, "i4")
+    try:
+        parent.compile()
+    except ox.CompileError as error:
+        if "libcudadevrt" not in str(error):
+            raise
+        pytest.skip("needs libcudadevrt")
+    with block():
+        for _ in range(150):
+            parent(1, 1, (count,))
+    assert count.item() == 150
+
+
+def test_a_recursive_kernel_gets_the_stack_that_is_set_later():
+    on_a_gpu()
+    script = """import cupy, cuda_oxide_py as ox
+k = ox.RawKernel('''__device__ __noinline__ int f(int n) {
+    volatile int room[32]; room[n % 32] = n; return n ? f(n - 1) + room[n % 32] : 0; }
+extern "C" __global__ void k(int* x, int n) { *x = f(n); }''', "k")
+x = ox.zeros(1, "i4")
+for _ in range(200): k(1, 1, (x, 1))
+cupy.cuda.runtime.deviceSetLimit(cupy.cuda.runtime.cudaLimitStackSize, 16384)
+k(1, 1, (x, 60))
+print(x.item())"""
+    assert python("-c", script, CUDA_OXIDE_LAUNCH="graph") == "1830\n"
+
+
+def test_a_kernel_with_an_unknown_stack_gets_no_graph_and_no_group():
+    code = """__device__ int f(int n) { return n < 2 ? n : f(n - 1) + f(n - 2); }
+        extern "C" __global__ void k(int* x) { *x = f(*x); }"""
+    kernel, x = ox.RawKernel(code, "k"), settled(np.full(1, 5, "i4"))
+    if kernel.ptx is None:
+        pytest.skip("needs NVRTC")
+    for _ in range(3):
+        with ox.batch():
+            for _ in range(8):
+                kernel(1, 1, (x,))
+    assert (x.item(), graph_cache.cached_graphs()) == (5, 0)
+
+
+@pytest.mark.parametrize("block", [ox.batch, contextlib.nullcontext])
+def test_a_stream_that_gains_an_l2_window_gets_plain_launches(simt, block):
+    on_a_gpu()
+    torch = pytest.importorskip("torch")
+    from cuda.bindings import driver
+
+    x, stream = settled(ramp()), ox.Stream()
+
+    def calls():
+        with torch.profiler.profile() as profile, block():
+            for _ in range(8):
+                simt.affine(x, 1, 1, stream=stream)
+        return {event.name for event in profile.events()}
+
+    calls()
+    assert "cuGraphLaunch" in calls()
+    value = driver.CUstreamAttrValue()
+    window = value.accessPolicyWindow
+    window.base_ptr, window.num_bytes, window.hitRatio = x.ptr, x.nbytes, 1
+    window.hitProp = driver.CUaccessProperty.CU_ACCESS_PROPERTY_PERSISTING
+    key = driver.CUstreamAttrID.CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW
+    assert not driver.cuStreamSetAttribute(stream.ptr, key, value)[0]
+    assert "cuGraphLaunch" not in calls()
+    assert_array_equal(x.to_host(), ramp() + 24)

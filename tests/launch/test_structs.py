@@ -101,7 +101,7 @@ def test_a_capture_sees_through_tuples_and_structs_with_no_pointers():
         (lambda x: (x, x, 1, 2.5), r"args\[0\]\): field 4 \(int\): got the float 2.5"),
         (lambda x: (x, x, 1, 1 << 40), r"field 4 \(int\): .* int32 holds"),
         (lambda x: (x, ox.zeros(8, "f8"), 1, 8), r"field 2 \(float\*\): .* float32 is needed"),
-        (lambda x: (x.ptr, x, 1, 8), r"field 1 \(const float\*\): .*ox.unsafe.pointer"),
+        (lambda x: (8, x, 1, 8), r"field 1 \(const float\*\): .*no such address"),
         (lambda x: (x[::2], x, 1, 4), r"field 1 .* C-contiguous"),
         (lambda x: [x, x, 1, 8], "got a list, but a NumPy record .* or a tuple of its fields"),
     ],

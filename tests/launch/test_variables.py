@@ -1,4 +1,4 @@
-"""A module's variables order the kernels that name them, wherever the runtime could reorder."""
+"""A module's variables order the kernels that use them, on any stream."""
 
 import itertools
 
@@ -46,9 +46,9 @@ def test_a_capture_has_edges_only_between_kernels_that_name_one_variable(k, ys, 
         k.none(ys[0])
         k.bump()
         k.called(ys[1])
-        k.pointed(ys[2])
+        k.called(ys[2])
         k.none(ys[3])
-    assert graph.edges == [(0, 3), (3, 4)]
+    assert graph.edges == [(0, 3), (0, 4)]
     graph.launch()
     assert [y.to_host().item() for y in ys] == [1, 5, 5, 1]
 
@@ -103,7 +103,7 @@ def test_a_policy_orders_the_kernels_that_name_a_variable_and_no_others(k, ys):
 
 def test_a_policy_keeps_its_order_with_the_default_stream(k, ys):
     policy, default = SingleStream(), default_stream(ox.current_context(), None)
-    for value in 5.0, 6.0:  # The first leaves no record when it is launched, and the second does.
+    for value in 5.0, 6.0:
         with hold(default):
             k.set(value)
             with policy:
@@ -126,13 +126,29 @@ def test_a_batch_keeps_the_order_of_kernels_that_name_a_variable(k, ys):
     assert [y.to_host().item() for y in ys] == [0, 1, 2, 3]
 
 
-def test_on_the_users_streams_a_variable_orders_nothing_until_it_is_handed_out(k, streams):
-    a, b, *_ = streams
-    with SingleStream():
-        k.bump()
-    ox.synchronize()
+def test_on_the_users_streams_a_variable_orders_the_kernels_that_use_it(k, ys, streams):
+    a, b, c, _ = streams
     with hold(a):
-        k.bump(stream=a)
-        k.bump(stream=b)
-        b.synchronize()
-    assert k.module.get_global("other", "f4").to_host() == 3
+        k.set(5.0, stream=a)
+        k.called(ys[0], stream=b)
+        k.bump(stream=c)
+        c.synchronize()
+        assert not b.query()
+    assert ys[0].to_host() == 5
+
+
+def test_a_variable_that_is_constant_only_in_a_dead_branch_is_written():
+    module = ox.RawModule("""
+        #ifdef NEVER
+        __constant__
+        #else
+        __device__
+        #endif
+        int v;
+        extern "C" __global__ void set() { v = 4; }
+        extern "C" __global__ void get(int* out) { *out = v; }""")
+    put, get, out = module.get_function("set"), module.get_function("get"), ox.zeros(1, "i4")
+    with ox.capture() as graph:
+        put(1, 1, ())
+        get(1, 1, (out,))
+    assert graph.edges == [(0, 1)]

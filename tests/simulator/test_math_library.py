@@ -11,7 +11,7 @@ import pytest
 from library_kernels import KERNEL, evaluate, run, table
 
 import cuda_oxide_py as ox
-from cuda_oxide_py.driver.code import Source
+from cuda_oxide_py.compiler.source import Source
 from cuda_oxide_py.simulator.simt import translate
 
 MODES = ["rz", "rd", "ru"]

@@ -26,6 +26,7 @@ def any_seed(request):
 def finding(name, *checks):
     with checking(*checks), pytest.raises(ox.DeviceError) as raised:
         planted_bugs.launch(name, corrected=False)
+        ox.synchronize()
     ox.testing.reset()
     return str(raised.value)
 

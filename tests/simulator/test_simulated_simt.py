@@ -10,7 +10,8 @@ import pytest
 from signature_cases import CASES, KERNELS
 
 from cuda_oxide_py.compiler.signature import parse_signature
-from cuda_oxide_py.driver.code import Geometry, Source
+from cuda_oxide_py.compiler.source import Source
+from cuda_oxide_py.driver.code import Geometry
 from cuda_oxide_py.errors import CompileError
 from cuda_oxide_py.simulator.arena import arena, as_bytes
 from cuda_oxide_py.simulator.function import Fault

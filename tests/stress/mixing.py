@@ -15,7 +15,7 @@ TILE_ROWS, TILE_COLUMNS = 4, 16
 simt_mix = ox.RawKernel(
     """
 extern "C" __global__ void mix(
-    int* target, const int* source, int rows, int columns, int target_row, int target_column,
+    int* target, int* source, int rows, int columns, int target_row, int target_column,
     int source_row, int source_column, int salt, int delay_cycles
 ) {
     for (long long start = clock64(); clock64() - start < delay_cycles;) {}
@@ -49,17 +49,17 @@ __global__ void carry(const int* source, int slot, int delay_cycles) {
     carried[slot] = *source;
 }
 __global__ void deliver(int* target, int slot) { *target = (5u * *target + carried[slot]) & MASK; }
-__global__ void gather(Window target, const int** sources, int count) {
+__global__ void hidden(unsigned long long target, int* source) {
+    *(int*)target = (5u * *(int*)target + *source) & MASK;
+}
+__global__ void gather(Window target, int** sources, int count) {
     int* to = target.data + (int)blockIdx.x * target.row + (int)threadIdx.x * target.column;
     for (int i = 0; i < count; i++) *to = (5u * *to + *sources[i]) & MASK;
 }
 }"""
 SLOTS = 1 << 16
-# These reach memory through a variable, a struct and a list. The second hands its variable out.
-indirect, handed_out = (
-    ox.RawModule(f"{_INDIRECT} // {mark}", options=(f"-DSLOTS={SLOTS}", f"-DMASK={MASK}"))
-    for mark in "ab"
-)
+# These reach memory through a variable, a struct, a list and an integer.
+indirect = ox.RawModule(_INDIRECT, options=(f"-DSLOTS={SLOTS}", f"-DMASK={MASK}"))
 
 
 @ox.TileKernel
@@ -111,9 +111,7 @@ def load():
     """Load every kernel ahead, since a load waits for the GPU and so hides races."""
     delay(None, 0)
     simt_count.compile()
-    for module in indirect, handed_out:
-        module.compile()
-    handed_out.get_global("carried", np.int32)
+    indirect.compile()
     target, source = (np.empty((TILE_ROWS, TILE_COLUMNS), np.int32) for _ in range(2))
     tile_mix.compile((target, source, 1))
     tile_mix.compile((target, target, 1))

@@ -450,4 +450,95 @@ MUTANTS = [
         "        memcmp(launch.words, last.words, nbytes)\n        or ",
         "        ",
     ),
+    # What a kernel touches
+    Mutant(
+        "a store writes nothing",
+        "compiler/ptx/analysis.py",
+        "written |= base.sources if outside else 0",
+        "pass",
+        True,
+    ),
+    Mutant(
+        "an atomic is a load",
+        "compiler/ptx/steps.py",
+        'if "load" not in opcode.words:',
+        "if False:",
+    ),
+    Mutant(
+        "a choice forgets its second operand", "compiler/ptx/steps.py", '"selp": 2', '"selp": 1'
+    ),
+    Mutant(
+        "a call passes nothing",
+        "compiler/ptx/analysis.py",
+        "zip(callee.parameters, call.arguments, strict=False)",
+        "[]",
+    ),
+    Mutant(
+        "scratch memory forgets a store",
+        "compiler/ptx/flow.py",
+        "new = values.either(cells.get(cell, stored), stored)",
+        "new = cells.get(cell, stored)",
+    ),
+    Mutant(
+        "a number among pointers is harmless",
+        "compiler/ptx/values.py",
+        "if 0 in kept or len(kept) > _MOST_CHOICES:",
+        "if len(kept := kept - {0}) > _MOST_CHOICES:",
+    ),
+    Mutant(
+        "a stored pointer has not escaped",
+        "compiler/ptx/analysis.py",
+        "escaped |= flow.value(function, step.operand).sources",
+        "pass",
+    ),
+    Mutant(
+        "an integer is no address",
+        "launch/simt/uses.py",
+        "self.is_opaque |= not every",
+        "pass",
+        True,
+    ),
+    Mutant(
+        "a bare table hides nothing",
+        "launch/simt/uses.py",
+        "while table is not None:",
+        "while False:",
+    ),
+    Mutant(
+        "const is believed",
+        "launch/simt/uses.py",
+        "for index in writable or found:",
+        "for index in writable:",
+    ),
+    Mutant("an unknown instruction is harmless", "compiler/ptx/analysis.py", "sums.add(0)", "pass"),
+    Mutant(
+        "variables are not ordered",
+        "launch/launcher.pyx",
+        "kernel.variables.add(submission.accesses)",
+        "pass",
+        True,
+    ),
+    Mutant(
+        "an integer in our block is no use",
+        "launch/simt/packing.pyx",
+        "operands.accesses.add_block(storage._block, storage, mode)",
+        "pass",
+        True,
+    ),
+    Mutant(
+        "any volatile load polls", "compiler/ptx/polls.py", "    if not fresh:\n", "    if True:\n"
+    ),
+    Mutant("a write waits for a poller", ACCESSES, "if access.polling != UNRECORDED:", "if True:"),
+    Mutant(
+        "a polled array is not held",
+        ACCESSES,
+        "self.hold(<object>self.items[index].keep_alive)",
+        "pass",
+    ),
+    Mutant(
+        "a recursive kernel gets a node",
+        "compiler/ptx/analysis.py",
+        "return steps, True",
+        "return steps, False",
+    ),
 ]

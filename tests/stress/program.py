@@ -274,13 +274,36 @@ class Program:
 
     @capturable
     def carry(self):
-        """Through a module's variable, which outside a capture orders only if it is handed out."""
-        module = mixing.handed_out if self.recorded is None else mixing.indirect
+        """Through a module's variable."""
+        module = mixing.indirect
         (target, source), slot = self.pair((1, 1)), next(self.world.slots) % mixing.SLOTS
         carried = source.argument, slot, self.delay()
         module.get_function("carry")(1, 1, carried, stream=self.stream())
         module.get_function("deliver")(1, 1, (target.argument, slot), stream=self.stream())
         self.mirror(mixing.host_gather, target.mirror, source.mirror)
+
+    @capturable
+    def launch_by_address(self):
+        """An integer for a pointer is a use of the whole block, if that is ours."""
+        if arrays := [each for each in self.arrays if each.ours.storage.ownership == "owned"]:
+            target, salt = self.window(self.shape(), arrays), self.salt()
+            scalars = *mixing.layout(target.mirror, target.mirror), salt, self.delay()
+            self.world.mix((target.ours.ptr, target.ours.ptr, *scalars), self.stream())
+            self.mirror(mixing.host_mix, target.mirror, target.mirror, salt)
+
+    @capturable
+    def hide_an_address(self):
+        """Only call order protects it, so the launches around it go to the same place."""
+        (target, source), stream = self.pair((1, 1)), self.random.choice(self.world.streams)
+        for is_hidden in False, True, False:
+            salt = self.salt()
+            if is_hidden:
+                args = target.ours.ptr, source.argument
+                mixing.indirect.get_function("hidden")(1, 1, args, stream=stream)
+                self.mirror(mixing.host_gather, target.mirror, source.mirror)
+            else:
+                self.world.mix(self.mix_args(target, source, salt), stream)
+                self.mirror(mixing.host_mix, target.mirror, source.mirror, salt)
 
     @capturable
     def copy(self):

@@ -170,8 +170,7 @@ def test_any_object_with_the_stream_protocol_names_the_same_stream(simt):
             return 0, stream.ptr
 
     assert stream_of(lambda: simt.affine(x, 1, 1, stream=Wrapper())) is stream
-    with pytest.raises(ox.ArgumentError, match="stream must be"):
-        simt.affine(x, 1, 1, stream=stream.ptr)
+    assert stream_of(lambda: simt.affine(x, 1, 1, stream=stream.ptr)) is stream
 
 
 def handle(number):

@@ -172,8 +172,7 @@ def test_a_launch_that_we_would_refuse_goes_ahead_with_cupys_bytes(cp):
     x, add = cp.zeros((2, 2), "f4"), cp.RawKernel(ADD, "add")
     with pytest.warns(ox.LaunchWarning, match="C-contiguous"):
         add((1,), (2,), (x.T, ONE))
-    with pytest.warns(ox.LaunchWarning, match="a device array is needed"):
-        add((1,), (1,), (x.data.ptr, ONE))
+    add((1,), (1,), (x.data.ptr, ONE))
     assert x.tolist() == [[2, 1], [0, 0]]
     with pytest.warns(ox.LaunchWarning), pytest.raises(ox.ArgumentError):
         add((1,), (2,), (np.zeros(2, "f4"), ONE))

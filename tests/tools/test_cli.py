@@ -132,3 +132,10 @@ def test_new_never_overwrites(tmp_path, capsys):
 def test_bench_gets_its_own_arguments(monkeypatch):
     monkeypatch.setattr(cli, "bench", lambda argv: argv.index("--help"))
     assert cli.main(["bench", "launch", "--help"]) == 1
+
+
+def test_doctor_names_the_variable_for_a_cache_that_cannot_be_written(tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("CUDA_OXIDE_CACHE_DIR", str(tmp_path / "file" / "cache"))
+    finding = doctor._check_cache()
+    assert finding.verdict == "FAIL" and "CUDA_OXIDE_CACHE_DIR" in finding.fix

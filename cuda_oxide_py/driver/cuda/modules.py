@@ -1,31 +1,33 @@
-"""Modules on a GPU: CuPy compiles and loads them, and the same compile reports signatures.
+"""Modules on a GPU. One compile gives the code, the signatures and the effects.
 
-Every kernel that is named, or seen in the text, is probed in that one compile. If a guessed name
-breaks it, the source is compiled again with no guesses, which also keeps the probe out of the
-user's error messages. A kernel that was missed gets a compile of its own, in probe.py.
+Every kernel that is named, or seen in the text, is probed in that compile. If a guessed name breaks
+it, the source is compiled again with no guesses, which also keeps the probe out of the user's error
+messages. A kernel that was missed gets a compile of its own, which is never loaded.
 """
 
 import contextlib
-import io
-import re
+import hashlib
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import Any
 
 import cupy
 from cuda.bindings import driver as cu
-from cupy.cuda.compiler import CompileException, compile_using_nvrtc
 
 from ...compat import cupy_private
-from ...compiler import fields, headers, images, signature, variables
+from ...compiler import fields, images, nvrtc, signature, toolkit
+from ...compiler.build import Compiled, compile_source, lower_fields, probe_apart
+from ...compiler.cache import cached
+from ...compiler.effects import Effects
 from ...compiler.names import check_settings, expression_for, non_template_kernels
 from ...compiler.parameters import Parameter
+from ...compiler.ptx.analysis import analyse
+from ...compiler.source import Source
 from ...compiler.text import located
 from ...errors import CompileError
-from ..code import Module, Source
-from . import nvcc, toolkit
+from ..code import Module
 from .driver import check, keep_past_exit
 from .functions import CudaFunction
-from .probe import definitions, full_text, lower_fields, probe_apart, references, with_cupys_complex
 
 CUDADriverError = cupy.cuda.driver.CUDADriverError
 
@@ -52,7 +54,7 @@ def compile_module(source: Source, kernels: tuple[str, ...] = ()) -> Module:
     known = non_template_kernels(located(source.code, source.filename))
     asked = {expression_for(name, known) or "" for name in kernels} - {""}
     asked |= set(source.name_expressions)
-    # With all known kernels probed, kernels of one source share one entry in CuPy's cache.
+    # With all known kernels probed, kernels of one source share one entry in the cache.
     for probed in dict.fromkeys(map(frozenset, (asked | set(known), asked))):
         if probed:
             with contextlib.suppress(CompileError):  # a fault of the source's is reported below
@@ -63,7 +65,7 @@ def compile_module(source: Source, kernels: tuple[str, ...] = ()) -> Module:
 def load_module(image: bytes) -> Module:
     """Load PTX, a cubin or a fatbin on the current device. Loading waits for the device."""
     images.validate(image)
-    return CudaModule(_load(image), image)
+    return CudaModule(image)
 
 
 def _load(image: bytes) -> Any:
@@ -75,97 +77,60 @@ def _load(image: bytes) -> Any:
     return native
 
 
+def _capability() -> int:
+    return int(cupy.cuda.Device().compute_capability)
+
+
+def _architecture(source: Source) -> str:
+    """A GPU that is newer than NVRTC gets the newest that it knows, as in CuPy."""
+    is_nvcc = source.backend == "nvcc"
+    return str(_capability() if is_nvcc else min(_capability(), nvrtc.newest_architecture()))
+
+
 def _compile(source: Source, known: list[str], probed: list[str]) -> "CudaModule":
     """Compile and load, with a probe for each expression in `probed`."""
-    text = full_text(source, signature.PRELUDE if probed else "")
     probes = [signature.probe(expression, label) for label, expression in enumerate(probed)]
-    names = None
-    if source.backend == "nvrtc":
-        names = sorted({*source.name_expressions, *probed, *probes}) or None
-    else:  # The probes are then found by their labels.
-        text += definitions(source, probes)
-    arch = toolkit.specific_architecture(source.options)
-    symbols: dict[str, str]
-    if source.backend == "nvcc" and (arch or not headers.may_cache(text)):
-        cubin = specific_cubin(source, text, arch or cupy_private.current_architecture())
-        native, symbols, log = _load(cubin), {}, ""
-    else:
-        native, symbols, log = _compile_with_cupy(source, text, names)
-    module = CudaModule(native, source, known, log)
-    module.symbols.update(symbols)
-    for lowered in module.symbols.values() if names else module.kernel_symbols():
-        if (label := signature.probe_label(lowered)) is not None:
-            module.signatures[probed[label]] = signature.decode(lowered)
+    is_nvrtc, arch = source.backend == "nvrtc", _architecture(source)
+    names = sorted({*source.name_expressions, *probed}) if is_nvrtc else []
+    as_ptx = is_nvrtc and (int(arch) < _capability() or toolkit.is_set("CUPY_COMPILE_WITH_PTX"))
+    compiled = compile_source(source, arch, names, probes, wants_cubin=not as_ptx)
+    image = compiled.cubin or compiled.ptx
+    if is_nvrtc and toolkit.is_relocatable(source.options):
+        name = f"linked-{arch}-{hashlib.sha256(image).hexdigest()}"
+        image = cached(name, lambda: _link(image))
+    module = CudaModule(image, source, compiled, known)
+    module.symbols.update(compiled.symbols)
+    for label, lowered in compiled.probes.items():
+        module.signatures[probed[label]] = signature.decode(lowered)
     return module
 
 
-def _cupys_options(source: Source) -> list[str]:
-    """What CuPy adds to the user's options, for a compile that goes around its cache."""
-    standard = f"-std={toolkit.standard(source.options)}"
-    return [*toolkit.include_options(source.backend), standard, "-ftz=true"]
-
-
-def specific_cubin(source: Source, text: str, arch: str) -> bytes:
-    """What CuPy would have nvcc build, but for a target such as `"90a"` alone."""
-    options = [*toolkit.without_architecture(source.options), *_cupys_options(source)]
+def _link(image: bytes) -> bytes:
     try:
-        return nvcc.build(with_cupys_complex(source, text), options, arch, "cubin")
-    except CompileError as error:
-        raise _compile_failure(str(error), source) from None
-
-
-def _compile_with_cupy(
-    source: Source, text: str, names: list[str] | None
-) -> tuple[Any, dict[str, str], str]:
-    """The loaded module, the symbol of each of `names`, and the compiler's log."""
-    log = io.StringIO()
-    try:
-        # Only CuPy's cached compile links. The stamp keeps it from finding an old entry.
-        if headers.may_cache(text) or toolkit.is_relocatable(source.options):
-            raw = cupy_private.original("RawModule")(
-                code=text,
-                options=(*source.options, *toolkit.own_includes(source.backend)),
-                backend=source.backend,
-                translate_cucomplex=source.translate_cucomplex,
-                enable_cooperative_groups=source.enable_cooperative_groups,
-                name_expressions=names,
-            )
-            native = cupy_private.compile_and_load(raw, log)
-            symbols = native.mapping
-        else:
-            text = with_cupys_complex(source, text)
-            options = *source.options, *_cupys_options(source)
-            cubin, symbols = compile_using_nvrtc(
-                text, options, name_expressions=names, log_stream=log
-            )
-            native = _load(cubin)
-    except CompileException as error:
-        raise _compile_failure(error.get_message(), source) from None
-    except UnicodeDecodeError as error:  # CuPy decodes the log, which quotes lines of headers.
-        quoted = error.object.decode(errors="backslashreplace")
-        cause = "NVRTC has a message about a header that is not UTF-8; save the header as UTF-8"
-        raise _compile_failure(f"{cause}\n{quoted}", source) from None
+        return cupy_private.link_with_device_runtime(image)
     except CUDADriverError as error:
         raise _load_failure(error) from None
-    return native, symbols or {}, _tidy(log.getvalue(), source)
 
 
 class CudaModule:
     def __init__(
-        self, native: Any, code: Source | bytes, known: Sequence[str] = (), log: str = ""
+        self,
+        image: bytes,
+        source: Source | None = None,
+        compiled: Compiled | None = None,
+        known: Sequence[str] = (),
     ) -> None:
-        keep_past_exit(native)
-        self.native = native
-        self.log = log
+        self.native = _load(image)
+        keep_past_exit(self.native)
+        self.log = compiled.log if compiled else ""
         # Both by expression, for as many as the compiler has been asked about.
         self.symbols: dict[str, str] = {}
         self.signatures: dict[str, tuple[Parameter, ...]] = {}
-        self._code = code
+        self._image, self._source, self._compiled = image, source, compiled
         self._known = list(known)
-        self._handle = cu.CUmodule(int(native.ptr))
-        self._name = code.filename if isinstance(code, Source) else "the module"
+        self._handle = cu.CUmodule(int(self.native.ptr))
+        self._name = source.filename if source else "the module"
         self._fields = fields.Lister(self._lower_fields)
-        self._references: variables.References | None = None
         self._functions: dict[str, CudaFunction] = {}
 
     def function(self, name: str) -> CudaFunction:
@@ -177,29 +142,32 @@ class CudaModule:
             self._functions[symbol] = CudaFunction(native, parameters)
         return self._functions[symbol]
 
-    def variables_of(self, name: str) -> dict[str, bool]:
+    def effects(self, name: str) -> Effects:
         symbol, _ = self._kernel(name)
-        if self._references is None:
-            self._references = self._read_references()
-        return self._references.named_by(symbol)
+        found = self._compiled.effects(symbol) if self._compiled else self._analysis.get(symbol)
+        return found if found and found.is_known else images.guessed_effects(self._image)
 
-    def _read_references(self) -> variables.References:
-        if isinstance(self._code, bytes):
-            return variables.in_image(self._code)
-        kernels = sorted({*self._code.name_expressions, *self.signatures})
-        return references(self._code, cupy_private.current_architecture(), kernels)
+    def ptx(self, name: str) -> str | None:
+        if self._compiled is None and not images.is_ptx(self._image):
+            return None
+        text = self._compiled.ptx if self._compiled else self._image.rstrip(b"\0")
+        return text.decode(errors="replace") or None
+
+    @cached_property
+    def _analysis(self) -> dict[str, Effects]:
+        return analyse(self.ptx("") or "")
 
     def _lower_fields(self, probes: list[str]) -> str:
-        assert isinstance(self._code, Source)  # An image has no signatures to complete.
-        return lower_fields(self._code, cupy_private.current_architecture(), probes)
+        assert self._source is not None  # An image has no signatures to complete.
+        return lower_fields(self._source, _architecture(self._source), probes)
 
     def _kernel(self, name: str) -> tuple[str, str]:
         """The symbol and the expression of the kernel that a user calls `name`."""
         expression = self._expression(name)
-        if isinstance(self._code, Source) and expression and expression not in self.signatures:
+        if self._source and expression and expression not in self.signatures:
             # With no signature to be had, the driver still knows the sizes.
             with contextlib.suppress(CompileError):
-                found = probe_apart(self._code, expression, cupy_private.current_architecture())
+                found = probe_apart(self._source, expression, _architecture(self._source))
                 self.symbols[expression], self.signatures[expression] = found
         symbol = self.symbols.get(name, name)
         if not self._find(cu.cuModuleGetFunction, symbol):
@@ -240,19 +208,6 @@ class CudaModule:
             return ()
         check(result)
         return result[1:]
-
-
-def _compile_failure(output: str, source: Source) -> CompileError:
-    if source.backend == "nvrtc":  # A mark is at fault only where NVRTC itself has met it.
-        headers.check_saved(re.findall(r"^(.+)\(1\): .*unrecognized token", output, re.MULTILINE))
-    return CompileError(f"{source.filename} did not compile:\n{_tidy(output, source)}")
-
-
-def _tidy(log: str, source: Source) -> str:
-    """A compiler's output without its command, and the names of its scratch files."""
-    log = log.rpartition("stdout/stderr: \n")[2].replace("#pragma nv_mangled_name", " " * 23)
-    log = re.sub(r"__nv_name_map\(\d+\)", "name expression", log)
-    return re.sub(r'[^"\s]*[0-9a-f]{32}(?:\.cubin)?\.cu', lambda _: source.filename, log).strip()
 
 
 def _load_failure(error: Any, image: bytes = b"") -> CompileError:

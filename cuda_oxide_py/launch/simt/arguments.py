@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 
 from ... import dtypes
+from ...backends import active
 from ...compat import cuda_core, cupy_private
 from ...compiler.fields import MOST_FIELDS
 from ...compiler.parameters import Form, Kind, Parameter
 from ...driver.interface import TENSOR_MAP_BYTES
 from ...errors import ArgumentError
 from ...interop import imports, libraries
+from ...order.context import ContextGuard
 from ...order.history import Mode
 from ...storage import unsafe
 from ...submit.operands import Operands
@@ -28,6 +30,7 @@ from ..lists import items_of
 from .numbers import scalar_type as scalar_type
 from .records import check_record
 from .tensor_map import TensorMap
+from .uses import Use
 
 _CARRAY_HEADER, _CARRAY_AXIS = 16, 16  # A pointer and a size; then a length and a stride.
 
@@ -186,6 +189,21 @@ def check_array(
     return not untyped
 
 
+def check_address(address: int, alignment: int, operands: Operands) -> None:
+    """Raise unless an integer that is given for a pointer can be one."""
+    with ContextGuard(operands.likely_context()):
+        is_reachable = 0 < address < 1 << 64 and active().locate(address) is not None
+    if not is_reachable:
+        raise ArgumentError(
+            f"got {describe(address)}, but a device array is needed, or 0 for null; the device "
+            "can reach no such address"
+        )
+    if address % alignment:
+        raise ArgumentError(
+            f"got the address {address:#x}, but one aligned to {alignment} is needed"
+        )
+
+
 def _texture_handle(value: Any, operands: Operands) -> int | None:
     textures = sys.modules.get("cupy.cuda.texture")
     if textures is None or not isinstance(value, textures.TextureObject | textures.SurfaceObject):
@@ -198,12 +216,13 @@ def _texture_handle(value: Any, operands: Operands) -> int | None:
     return int(value.ptr)
 
 
-def _cupy_struct(parameter: Parameter, value: Any, operands: Operands) -> bytes | None:
+def _cupy_struct(parameter: Parameter, use: Use, value: Any, operands: Operands) -> bytes | None:
     """The bytes of `x.mdspan()` or `x.cstruct`, or of an array as the `CArray` that CuPy passes."""
     if libraries.is_cupy(value):
         if parameter.size != _CARRAY_HEADER + _CARRAY_AXIS * value.ndim:
             return None
-        imports.add_arrays(operands, value, Mode.WRITE)
+        imports.add_arrays(operands, value, Mode.WRITE if use.writes else Mode.READ)
+        operands.accesses.opaque |= use.hides_with_array
         value = value.cstruct
     else:
         operands.accesses.opaque = True
@@ -215,12 +234,15 @@ def _cupy_struct(parameter: Parameter, value: Any, operands: Operands) -> bytes 
     return ctypes.string_at(address, parameter.size)
 
 
-def _tensor_map(parameter: Parameter, value: Any, operands: Operands) -> bytes | None:
+def _tensor_map(parameter: Parameter, use: Use, value: Any, operands: Operands) -> bytes | None:
     """The bytes of a TMA descriptor. Only our own says which array it describes."""
     given, mode = (value.array, value.mode) if isinstance(value, Argument) else (value, None)
     if isinstance(given, TensorMap):
         data: bytes | None = given._bytes
-        operands.accesses.add(given._view, Mode[(mode or "read").upper()])
+        operands.accesses.add(
+            given._view, Mode[(mode or ("write" if use.writes else "read")).upper()]
+        )
+        operands.accesses.opaque |= use.hides_with_array and mode is None
     elif (data := cuda_core.tensor_map_bytes(value, TENSOR_MAP_BYTES)) is not None:
         operands.accesses.opaque = True
         operands.accesses.hold(value)
@@ -244,12 +266,12 @@ def _is_number(value: object) -> bool:
     return isinstance(value, np.number | ctypes._SimpleCData) and type(value) is not ctypes.c_void_p
 
 
-def goes_unconverted(parameter: Parameter, value: object) -> bool:
+def goes_unconverted(parameter: Parameter, use: Use, value: object) -> bool:
     """For a value that the parameter took: whether any of its type would go as its own bytes."""
     if not isinstance(value, np.generic) or type(value) is not value.dtype.type:
         return False
     if parameter.form == Form.UNKNOWN:
-        return value.dtype.names is None and dtypes.is_dtype(value.dtype)
+        return not (value.dtype.names or use.hides_with_number) and dtypes.is_dtype(value.dtype)
     needed = scalar_type(parameter)
     return needed is not None and needed == value.dtype
 
@@ -261,24 +283,17 @@ def _int128_bytes(parameter: Parameter, number: int) -> bytes:
         raise ArgumentError(f"got {describe(number)}, which {parameter} cannot hold") from None
 
 
-def value_bytes(parameter: Parameter, value: Any, operands: Operands) -> bytes:
+def value_bytes(parameter: Parameter, use: Use, value: Any, operands: Operands) -> bytes:
     """The bytes of any argument that is not a device array."""
-    if parameter.form == Form.REFERENCE:
-        raise ArgumentError("a host cannot pass a reference; declare a pointer or a value")
-    if (data := _tensor_map(parameter, value, operands)) is not None:
+    if (data := _tensor_map(parameter, use, value, operands)) is not None:
         return data
     if parameter.takes_array:
         value = value.array if isinstance(value, Argument) else value
         if value is None:
             return bytes(parameter.nbytes)
-        if isinstance(value, unsafe.pointer) and parameter.form == Form.POINTER:
+        if isinstance(value, unsafe.pointer) and parameter.nbytes == 8:
             operands.accesses.opaque = True
             return value.address.to_bytes(8, "little")
-        if isinstance(value, int | np.integer):
-            raise ArgumentError(
-                f"got {describe(value)}, but a device array is needed; if it is an address, pass "
-                "ox.unsafe.pointer(address), or None for null"
-            )
         if items_of(value) is not None:
             raise ArgumentError(
                 f"got {describe(value)}, but a device array is needed; a list is for a pointer "
@@ -301,9 +316,11 @@ def value_bytes(parameter: Parameter, value: Any, operands: Operands) -> bytes:
         return _int128_bytes(parameter, int(value))
     data = _raw_bytes(value)
     if data is None:
-        data = _cupy_struct(parameter, value, operands)
-    elif parameter.may_hold_pointers and not (parameter.form == Form.UNKNOWN and _is_number(value)):
-        operands.accesses.opaque = True
+        data = _cupy_struct(parameter, use, value, operands)
+    elif parameter.form == Form.UNKNOWN and _is_number(value):
+        operands.accesses.opaque |= use.hides_with_number
+    else:
+        operands.accesses.opaque |= use.hides_with_number or parameter.may_hold_pointers
     if data is None and parameter.form == Form.UNKNOWN:
         raise ArgumentError(
             f"got {describe(value)}, but with no source its type is unknown; pass a NumPy scalar "

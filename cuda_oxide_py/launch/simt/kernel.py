@@ -3,10 +3,11 @@
 import math
 from collections.abc import Iterable
 from functools import partial
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import TYPE_CHECKING, Any, Literal, TextIO
 
 from ...compat.cupy_private import kernel_settings
 from ...compat.torch_private import hide_from_dynamo
+from ...compiler.effects import Effects
 from ...compiler.parameters import Parameter
 from ...compiler.signature import parse_signature
 from ...driver.code import Geometry
@@ -68,9 +69,9 @@ class RawKernel(SimtLauncher, HasCode):
     """A CUDA C++ kernel, made as in CuPy and compiled when first needed.
 
     `kernel(grid, block, args, *, shared_mem=0, stream=None, read=(), write=())` checks the
-    arguments against the compiler's signature and enqueues. A `const T*` is a read and a `T*` a
-    write; `read` and `write` name arrays that it reaches through other pointers. The call also
-    takes `programmatic_dependent_launch`, as `LaunchConfig` does.
+    arguments against the compiler's signature and enqueues. What the compiled code does with a
+    pointer makes it a read or a write; `read` and `write` name arrays that it reaches through other
+    pointers. The call also takes `programmatic_dependent_launch`, as `LaunchConfig` does.
 
     A call does not wait, except that the first loads the kernel, which waits for the GPU. Before
     anything is enqueued it raises `CompileError`, `ArgumentError` for an argument that does not
@@ -131,6 +132,21 @@ class RawKernel(SimtLauncher, HasCode):
                 f"bytes, but the kernel's have {sizes}"
             )
         return self._declared
+
+    def _effects(self, context: Context) -> Effects:
+        return self._module.on(context, self._name).effects(self._name)
+
+    @property
+    @reporting
+    def modes(self) -> tuple[Literal["read", "write"] | None, ...]:
+        """What its code does with each pointer parameter, and None for any other. It compiles."""
+        return tuple(self._signature_in(current_context()).modes)
+
+    @property
+    @reporting
+    def ptx(self) -> str | None:
+        """The PTX of its module. It compiles. None for a cubin, or if NVRTC is not installed."""
+        return self._module.on(current_context(), self._name).ptx(self._name)
 
     @property
     def name(self) -> str:

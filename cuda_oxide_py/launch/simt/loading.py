@@ -13,20 +13,25 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ...backends import active
 from ...compiler import headers
+from ...compiler.effects import Effects
+from ...compiler.source import Source
 from ...compiler.text import LARGEST_SOURCE, check_size, located
-from ...compiler.variables import DeclaredConstants
-from ...driver.code import Source
 from ...driver.interface import Allocation
 from ...errors import ArgumentError, CompileError
+from ...memory.block import foreign_block
 from ...order.context import Context, ContextGuard
 from ...order.history import Mode
 from ...order.sweeper import sweeper
+from ...order.timeline import busy_fences
 from ...storage import pickling
 from ...support.locks import Lock, Once
 from ...support.nesting import brief
-from ...views.view import View
+from ...views.storage import foreign_storage
+from ...views.view import View, view_storage
 from ..loaded import LoadedKernel
 from ..variables import Variables
 from .compile_errors import also_cupys
@@ -38,7 +43,7 @@ class LoadedModule:
     """A module on one device, and what has been asked of it."""
 
     def __init__(self, code: Source | bytes, context: Context, kernels: tuple[str, ...]) -> None:
-        self._code, self._context = code, context
+        self._context = context
         with sweeper.compiling(), ContextGuard(context):
             if isinstance(code, Source):
                 if code.backend == "nvrtc":
@@ -49,49 +54,65 @@ class LoadedModule:
                 self.module = active().load_module(code)
         self._lock = Lock()  # The backend's modules are not safe on several threads at once.
         self._kernels: Once[str, LoadedKernel] = Once()
-        self._handed_out: Once[str, View] = Once()
-        # For each variable whose address the module keeps to itself, a byte to order it by.
+        self._views: dict[int, View] = {}  # Those of its variables, by address.
         self._placeholders: dict[str, Allocation] = {}
-        self._constants: DeclaredConstants | None = None  # Most modules are never asked.
-        self._variables = Variables(context, self._locate, self._named_by)
+        # Code that cannot be read may use any variable, so it is ordered with all that are out.
+        self._handed_out: list[tuple[View, Mode, bool]] = []
+        self._guessed: dict[str, str] | None = None  # The modes for such code, once there is any.
 
     def kernel(self, name: str) -> LoadedKernel:
         return self._kernels.get(name, lambda: self._load(name))
 
+    def effects(self, name: str) -> Effects:
+        with self._lock, sweeper.compiling(), ContextGuard(self._context):
+            return self.module.effects(name)
+
+    def ptx(self, name: str) -> str | None:
+        with self._lock, sweeper.compiling(), ContextGuard(self._context):
+            return self.module.ptx(name)
+
     def variable(self, name: str) -> View:
-        return self._handed_out.get(name, lambda: self._hand_out(name))
+        """A view for the user."""
+        with self._lock, ContextGuard(self._context):
+            view = self._view_at(*self.module.variable(name))
+            if all(view is not each for each, _, _ in self._handed_out):
+                is_read = (self._guessed or {}).get(name) == "read"
+                self._handed_out.append((view, Mode.READ if is_read else Mode.WRITE, False))
+                # Such code has left no record on it, so all that is in flight counts as a user.
+                for fence in busy_fences() if self._guessed else ():
+                    view._block.note(fence, self._handed_out[-1][1])
+        return view
 
     def _load(self, name: str) -> LoadedKernel:
         with self._lock, sweeper.compiling(), ContextGuard(self._context):
-            function = self.module.function(name)
-            return LoadedKernel(name, function, self._context, self._variables)
+            function, effects = self.module.function(name), self.module.effects(name)
+            variables = self._variables(effects) if effects.variables else None
+            is_plain = effects.needs_plain_launch
+            return LoadedKernel(name, function, self._context, variables, False, is_plain)
 
-    def _hand_out(self, name: str) -> View:
-        with self._lock, ContextGuard(self._context):
-            address, nbytes = self.module.variable(name)
-        return self._variables.hand_out(address, nbytes, self._mode(name))
+    def _variables(self, effects: Effects) -> Variables:
+        if not effects.is_known:
+            self._guessed = dict(effects.variables)
+            return Variables(self._handed_out, "write" in self._guessed.values())
+        used = [
+            (self._view_of(symbol), Mode.WRITE if mode == "write" else Mode.READ, mode == "poll")
+            for symbol, mode in effects.variables
+        ]
+        return Variables(used, False)
 
-    def _locate(self, symbol: str) -> tuple[int, int]:
-        with self._lock, ContextGuard(self._context):
-            if symbol not in self._placeholders:
-                with contextlib.suppress(CompileError):
-                    return self.module.variable(symbol)
-                self._placeholders[symbol] = active().allocate(1, self._context._ordinal)
-            return self._placeholders[symbol].ptr, 1
+    def _view_of(self, symbol: str) -> View:
+        """A variable whose address the module keeps to itself gets a byte to be ordered by."""
+        with contextlib.suppress(CompileError):
+            return self._view_at(*self.module.variable(symbol))
+        if symbol not in self._placeholders:
+            self._placeholders[symbol] = active().allocate(1, self._context._ordinal)
+        return self._view_at(self._placeholders[symbol].ptr, 1)
 
-    def _named_by(self, kernel: str) -> dict[str, Mode]:
-        with self._lock, sweeper.compiling(), ContextGuard(self._context):
-            named = self.module.variables_of(kernel)
-        return {
-            name: self._mode(name) if writable else Mode.READ for name, writable in named.items()
-        }
-
-    def _mode(self, symbol: str) -> Mode:
-        """How launches access a variable, as far as the source says. In doubt they write it."""
-        if self._constants is None:
-            text = self._code.code if isinstance(self._code, Source) else ""
-            self._constants = DeclaredConstants(text)
-        return Mode.READ if symbol in self._constants else Mode.WRITE
+    def _view_at(self, address: int, nbytes: int) -> View:
+        if address not in self._views:
+            storage = foreign_storage(foreign_block(self._context, address, nbytes), self)
+            self._views[address] = view_storage(View, storage, address, np.dtype("u1"), nbytes)
+        return self._views[address]
 
 
 _loaded: Once[tuple[Source | bytes, object, int], LoadedModule] = Once()

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any, TextIO, overload
 
-from ...driver.code import Source
+from ...compiler.source import Source
 from ...errors import ArgumentError, CompileError
 from ...interop.libraries import check_from_cupy
 from ...order.context import current_context
@@ -109,7 +109,7 @@ class RawModule(HasCode):
         """The kernel with this name or name expression. It compiles, or raises `CompileError`.
 
         `signature` is its C parameter list, such as `"const float*, int"`, for an image with no
-        source. Without one, every array counts as written and Python scalars are refused.
+        source. Without one Python scalars are refused, and in a cubin all arrays are written.
         """
         kernel = self._kernel_class._of(self._module, name, signature)
         # It would work only as the first name that is asked of this code.
@@ -128,7 +128,7 @@ class RawModule(HasCode):
     def get_global(
         self, name: str, dtype: DTypeLike = None
     ) -> "DeviceBuffer | cupy.cuda.MemoryPointer":
-        """A `__device__` or `__constant__` variable, with which launches are ordered from now on.
+        """A `__device__` or `__constant__` variable, with which launches are ordered.
 
         With a `dtype`, a `DeviceBuffer`; without, a `cupy.cuda.MemoryPointer` as in CuPy. It
         compiles if need be, and raises `CompileError` if there is no such variable.

@@ -14,9 +14,12 @@ from ..launcher import Launcher
 from ..loaded import Code
 
 class SimtLauncher(Launcher):
-    """The subclass's `_parameters(context)` gives the signature, at the first launch."""
+    """The subclass's `_parameters(context)` and `_effects(context)` give its signature."""
 
     def __init__(self, name: str, code: Code, cooperative: bool) -> None:
+        ...
+
+    def _signature_in(self, context: Any) -> Any:
         ...
 
     def __call__(self, grid: Dims, block: Dims, args: Sequence[Any], *, shared_mem: int=0, stream: StreamLike | None=None, read: Arrays=(), write: Arrays=(), programmatic_dependent_launch: bool=False) -> None:

@@ -19,8 +19,9 @@ from ...interop.library_arrays cimport Contiguous, read_contiguous, view_of
 from ...memory.accesses cimport Accesses, append
 from ...order.history cimport READ, Mode
 from ...submit.operands cimport Operands
+from ...views.addresses cimport storage_at
 from ...views.view cimport View
-from ..arguments cimport Argument, add_argument, blame, named_arrays
+from ..arguments cimport Argument, blame, named_arrays
 from ..launcher cimport Launcher
 from ..loaded cimport Code
 from ..scalars cimport as_integer, as_real, narrow
@@ -32,9 +33,19 @@ from .slots cimport (
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
+from ...order.observer import ConstCastAway
 from ...typing import Arrays, Dims, StreamLike
 from ..lists import add_table, items_of
 from . import arguments
+
+cdef enum:
+    PAGE_BITS = 12
+    MOST_PAGES = 1 << 14
+
+cdef tuple INTEGERS = (int, np.integer)
+cdef set reachable_pages = set()  # Asking the driver costs half a launch.
 
 
 cdef inline bint pack_number(const Slot* slot, uint64_t* word, PyObject* value) except -1:
@@ -106,6 +117,24 @@ cdef inline bint surely_laid_out(const Slot* slot, View view, bint strided) noex
     return strided and slot.route != SPAN
 
 
+cdef bint pack_address(
+    const Slot* slot, uint64_t* word, address, Mode mode, Operands operands
+) except -1:
+    """An integer for a pointer, such as `tensor.data_ptr()`, which names no array."""
+    if address == 0:
+        word[0] = 0
+        return True
+    if address >> PAGE_BITS not in reachable_pages or int(address) & slot.align_mask:
+        arguments.check_address(int(address), slot.align_mask + 1, operands)
+        if len(reachable_pages) == MOST_PAGES:
+            reachable_pages.clear()
+        reachable_pages.add(address >> PAGE_BITS)
+    word[0], operands.accesses.opaque = address, True
+    if (storage := storage_at(word[0])) is not None:
+        operands.accesses.add_block(storage._block, storage, mode)
+    return True
+
+
 cdef bint pack_array(
     Signature signature, Slot* slot, uint64_t* word, object value, Operands operands,
     bint names_memory
@@ -113,7 +142,7 @@ cdef bint pack_array(
     """False if the value is no array."""
     cdef Mode mode = slot.mode
     cdef bint strided = False, cast = False
-    cdef Argument options
+    cdef Argument options = None
     cdef View view
     if value is None and slot.route != MAYBE_POINTER:
         memset(word, 0, slot.nbytes)
@@ -122,6 +151,8 @@ cdef bint pack_array(
         options = <Argument>value
         value, mode = options.array, options.mode_or(mode)
         strided, cast = options.strided, options.cast
+    if slot.route == POINTER and isinstance(value, INTEGERS) and type(value) is not bool:
+        return pack_address(slot, word, value, mode, operands)
     view = <View>value if isinstance(value, View) else view_of(value, mode, operands)
     if view is None:
         return False
@@ -136,11 +167,16 @@ cdef bint pack_array(
         if arguments.check_array(
             signature.described[slot.index], view, value, strided, cast, mode != READ, names_memory
         ):
-            if not (circumstance or slot.opaque):
+            if not (circumstance or slot.is_special):
                 slot.usual = <PyObject*>view.element if view.itemsize % slot.size == 0 else NULL
             signature.accepted[place] = view.element
-    add_argument(operands, view, mode)
+    operands.accesses.add(view, mode)
     operands.accesses.opaque |= slot.opaque
+    if slot.is_special and (options is None or options.mode is None) and view.count:
+        if signature.uses[slot.index].polls:
+            operands.accesses.note_poll()
+        elif mode != READ and signature.described[slot.index].const:
+            operands.accesses.hold(ConstCastAway(view.region.start))
     word[0] = view._address
     if slot.route == SPAN:
         word[1] = view.count * view.itemsize // slot.size
@@ -181,9 +217,9 @@ cdef int pack_in_full(
         memcpy(out, words, slot.nbytes)
         return 0
     parameter = signature.described[slot.index]
-    data = arguments.value_bytes(parameter, value, operands)
+    data = arguments.value_bytes(parameter, signature.uses[slot.index], value, operands)
     memcpy(out, <char*>data, min(slot.nbytes, len(data)))
-    if arguments.goes_unconverted(parameter, value):
+    if arguments.goes_unconverted(parameter, signature.uses[slot.index], value):
         slot.unconverted = Py_TYPE(value)
     return 0
 
@@ -236,7 +272,7 @@ cdef bint pack_list(
 
 
 cdef class SimtLauncher(Launcher):
-    """The subclass's `_parameters(context)` gives the signature, at the first launch."""
+    """The subclass's `_parameters(context)` and `_effects(context)` give its signature."""
 
     cdef Signature signature
     cdef Code code
@@ -254,6 +290,7 @@ cdef class SimtLauncher(Launcher):
         if self.signature is None or len(args) != len(self.signature.parameters):
             self.check_count(operands, args)
         launch.allocate(len(args), self.signature.words)
+        operands.accesses.opaque = self.signature.opaque
         for index in range(len(args)):
             slot, value = &self.signature.slots[index], PyTuple_GET_ITEM(args, index)
             launch.parameters[index] = word = <uint64_t*>(<char*>launch.words + slot.offset)
@@ -268,10 +305,14 @@ cdef class SimtLauncher(Launcher):
                 raise blame(error, arguments.place(self._name, index, parameter), index)
         return self.code
 
-    cdef int check_count(self, Operands operands, tuple args) except -1:
+    def _signature_in(self, context: Any) -> Any:
         if self.signature is None:
-            signature = Signature(self._parameters(operands.likely_context()))
+            signature = Signature(self._parameters(context), self._effects(context))
             self.signature = self.signature or signature  # Another thread may be using its own.
+        return self.signature
+
+    cdef int check_count(self, Operands operands, tuple args) except -1:
+        self._signature_in(operands.likely_context())
         if len(args) != len(self.signature.parameters):
             raise arguments.wrong_count(self._name, self.signature.parameters, args)
         return 0
@@ -279,6 +320,8 @@ cdef class SimtLauncher(Launcher):
     cdef object call(self, PyObject** given, stream, shared_mem, bint early, tuple named):
         cdef Shape shape
         self.read_shape(&shape, <object>given[0], <object>given[1], shared_mem)
+        if not (shape.grid[0] and shape.grid[1] and shape.grid[2]):  # CuPy takes a 0 for a 1.
+            shape.grid[:] = [shape.grid[0] or 1, shape.grid[1] or 1, shape.grid[2] or 1]
         shape.cooperative, shape.programmatic = self.cooperative, early
         self.launch(&shape, <object>given[2], stream, named)
 

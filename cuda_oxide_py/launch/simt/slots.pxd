@@ -30,7 +30,8 @@ cdef struct Slot:  # One parameter, one field of a struct, or the items of an ar
     int64_t low, high  # The range of an integer.
     uint64_t size, align_mask  # Those of a pointee.
     Mode mode
-    bint opaque  # Whether an array that is passed for it may hold addresses.
+    bint opaque  # Whether an array that is passed for it makes the launch opaque.
+    bint is_special  # Whether that is so, or the kernel polls the array, or casts `const` away.
     PyObject* usual  # The element type of which any contiguous, aligned array will do.
     PyTypeObject* unconverted  # A NumPy scalar type that went as its own bytes. Those never die.
     Slot* parts  # Its fields, or the one slot for all its items. NULL if it has neither.
@@ -41,6 +42,8 @@ cdef struct Slot:  # One parameter, one field of a struct, or the items of an ar
 cdef class Signature:
     cdef Slot* slots  # Those of the parameters come first.
     cdef list described  # The `Parameter` of each slot.
+    cdef list uses  # The `Use` of each slot.
+    cdef bint opaque  # Whether every launch is.
     cdef tuple parameters
     cdef Py_ssize_t words  # How many the parameters take together.
     cdef list accepted  # For each slot and circumstance, the element type that passed last.

@@ -7,8 +7,12 @@ from typing import Any
 @final
 class Signature:
 
-    def __init__(self, parameters: tuple[Any, ...]):
+    def __init__(self, parameters: tuple[Any, ...], effects):
         ...
 
     def __dealloc__(self):
         ...
+
+    @property
+    def modes(self) -> tuple[str | None, ...]:
+        """For each parameter, what is done to the array or the arrays that it is given."""

@@ -12,6 +12,7 @@ from ...compiler.parameters import Form, Kind
 from ...errors import ArgumentError
 from .arguments import list_item
 from .numbers import scalar_type
+from .uses import Place, decide
 
 cdef enum:
     MOST_WORDS = 8448  # Twice what any device takes.
@@ -19,9 +20,10 @@ cdef enum:
 
 @cython.final
 cdef class Signature:
-    def __cinit__(self, tuple parameters):
+    def __cinit__(self, tuple parameters, effects):
         cdef Py_ssize_t index
         cdef list offsets = [], first_parts = []
+        cdef list places = [Place(index) for index in range(len(parameters))]
         self.parameters, self.described = parameters, list(parameters)
         for parameter in parameters:
             offsets.append(8 * self.words)
@@ -30,11 +32,13 @@ cdef class Signature:
             raise ArgumentError(
                 f"parameters of {8 * self.words} bytes are more than any device takes"
             )
-        for parameter in self.described:  # The list grows, so this goes through the whole tree.
+        for index, parameter in enumerate(self.described):  # It grows to be the whole tree.
             parts = parts_of(parameter)
             first_parts.append(len(self.described) if parts else None)
             offsets += [offset for offset, _ in parts]
             self.described += [part for _, part in parts]
+            places += [place_of(parameter, places[index], index, at, part) for at, part in parts]
+        self.uses, self.opaque = decide(self.described, places, effects)
         self.accepted = [None] * (CIRCUMSTANCES * len(self.described))
         self.slots = <Slot*>PyMem_Calloc(len(self.described) + 1, sizeof(Slot))
         if self.slots == NULL:
@@ -43,10 +47,36 @@ cdef class Signature:
             self.slots[index].index, self.slots[index].offset = index, offsets[index]
             if first_parts[index] is not None:
                 self.slots[index].parts = &self.slots[<Py_ssize_t>first_parts[index]]
-            fill(&self.slots[index], parameter)
+            fill(&self.slots[index], parameter, self.uses[index])
 
     def __dealloc__(self):
         PyMem_Free(self.slots)
+
+    @property
+    def modes(self) -> tuple[str | None, ...]:
+        """For each parameter, what is done to the array or the arrays that it is given."""
+        return tuple([mode_name(self, &self.slots[index]) for index in range(len(self.parameters))])
+
+
+cdef object mode_name(Signature signature, const Slot* slot):
+    use = signature.uses[slot.index]
+    if slot.route < POINTER or (slot.route == MAYBE_POINTER and not use.is_address):
+        return None
+    return "write" if is_written(slot) else "read"
+
+
+cdef bint is_written(const Slot* slot) noexcept:
+    cdef Py_ssize_t index
+    for index in range(slot.length if slot.route == STRUCT else slot.parts != NULL):
+        if is_written(&slot.parts[index]):
+            return True
+    return slot.route >= POINTER and slot.mode == WRITE
+
+
+cdef object place_of(whole, place, Py_ssize_t index, offset, part):
+    if whole.layout is None:
+        return place.of_items(index, part.nbytes)
+    return place.of_field(offset, whole.layout.length or 1, part.nbytes)
 
 
 cdef tuple parts_of(parameter):
@@ -56,10 +86,11 @@ cdef tuple parts_of(parameter):
     return () if item is None else ((0, item),)
 
 
-cdef int fill(Slot* slot, parameter) except -1:
+cdef int fill(Slot* slot, parameter, use) except -1:
     slot.route, slot.nbytes = route_of(parameter), parameter.nbytes
     slot.size, slot.align_mask = max(parameter.size, 1), max(parameter.align, 1) - 1
-    slot.mode, slot.opaque = READ if parameter.const else WRITE, parameter.may_point_to_pointers
+    slot.mode, slot.opaque = WRITE if use.writes else READ, use.hides_with_array
+    slot.is_special = slot.opaque or use.polls or (use.writes and parameter.const)
     if parameter.layout is not None:
         slot.length = parameter.layout.length or len(parameter.layout.fields)
     elif slot.route == MAYBE_POINTER:
@@ -82,4 +113,6 @@ cdef Route route_of(parameter) except *:
             return FLOAT if parameter.size == 4 else DOUBLE
     if parameter.form == Form.UNKNOWN and parameter.size == 8:
         return MAYBE_POINTER
-    return {Form.POINTER: POINTER, Form.SPAN: SPAN, Form.ROWS: ROWS}.get(parameter.form, OTHER)
+    if not parameter.takes_array:
+        return OTHER
+    return {Form.SPAN: SPAN, Form.ROWS: ROWS}.get(parameter.form, POINTER)

@@ -3,6 +3,7 @@
 The driver answers any fault in a descriptor with "invalid value", so its rules are checked here.
 """
 
+import math
 from typing import Any, final
 
 import numpy as np
@@ -19,6 +20,7 @@ from ...views import elements
 from ...views.view import View
 
 _ALIGNMENT, _MOST_AXES, _LONGEST_BOX, _LONGEST_AXIS, _STRIDE_LIMIT = 16, 5, 256, 1 << 32, 1 << 40
+_SMALL, _FAULTY_BIT = 128 << 10, 64 + 21
 _SWIZZLES, _PROMOTIONS = (0, 32, 64, 128), (0, 64, 128, 256)
 # Only these differ from a move of bits: in a reduction, or in what fills the box outside the array.
 _FLOATS = "float16", "float32", "float64", "bfloat16"
@@ -33,8 +35,8 @@ class TensorMap:
     its coordinates in reverse. `swizzle` and `l2_promotion` are in bytes. A box is filled with
     zeros outside the array, or with NaN if `nan_fill`.
 
-    It keeps `x` alive, and a launch counts as reading `x`, unless it passes `ox.arg(map, "write")`.
-    It does not wait. Raises `ArgumentError` for a layout that the hardware cannot describe, and
+    It keeps `x` alive, and a launch reads or writes `x` as its code does. It does not wait.
+    Raises `ArgumentError` for a layout that the hardware cannot describe, and
     `DeviceError` on a GPU older than Hopper.
     """
 
@@ -68,7 +70,12 @@ class TensorMap:
         if context._properties.compute_capability < (9, 0):
             raise DeviceError(f"TensorMap needs Hopper or later; got {context._properties.name}")
         with ContextGuard(context):
-            self._bytes = active().encode_tensor_map(described)
+            encoded = bytearray(active().encode_tensor_map(described))
+        # Drivers set a bit that can make Blackwell fault on a small array with gaps.
+        reach = sum((n - 1) * abs(step) for n, step in zip(view.shape, view.strides, strict=True))
+        if reach + view.dtype.itemsize < _SMALL:
+            encoded[_FAULTY_BIT // 8] &= ~(1 << _FAULTY_BIT % 8)
+        self._bytes = bytes(encoded)
 
     def __reduce__(self) -> tuple[Any, ...]:
         raise TypeError("a TensorMap holds an address, so pickle its array instead")
@@ -117,7 +124,13 @@ def _checked_box(view: View, box: tuple[int, ...], swizzle: object) -> tuple[int
         raise ArgumentError(f"a row of the box has {row} bytes, which is no multiple of 16")
     if swizzle in range(_SWIZZLES[1], row):
         raise ArgumentError(f"a row of the box has {row} bytes, more than the swizzle of {swizzle}")
+    if (nbytes := math.prod(box) * view.dtype.itemsize) > (room := _room(view)):
+        raise ArgumentError(f"the box has {nbytes} bytes, but a block's shared memory has {room}")
     return box
+
+
+def _room(view: View) -> int:
+    return view._block.context._properties.max_shared_mem
 
 
 def _position(name: str, value: int, allowed: tuple[int, ...]) -> int:

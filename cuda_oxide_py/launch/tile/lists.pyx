@@ -7,7 +7,7 @@ serves every row, so it may assume only what is true of all the items.
 cimport cython
 
 from ...interop.library_arrays cimport view_of
-from ..arguments cimport Argument, add_argument, blame
+from ..arguments cimport Argument, blame
 from .arrays cimport DISJOINT, LISTED, NEEDS_WIDE, find_facts, statics, write_array
 
 import numpy as np
@@ -89,8 +89,8 @@ cdef class TileList:
         try:
             for index in range(len(self.views)):
                 options = <Argument>self.options[index]
-                add_argument(
-                    operands, <View>self.views[index],
+                operands.accesses.add(
+                    <View>self.views[index],
                     mode if options is None else options.mode_or(mode),
                 )
         except Exception as error:

@@ -20,7 +20,7 @@ from ...order.history cimport READ, WRITE, Mode
 from ...order.region cimport Region, overlap
 from ...submit.operands cimport Operands
 from ...views.view cimport MAX_NDIM, View
-from ..arguments cimport Argument, add_argument, blame, named_arrays
+from ..arguments cimport Argument, blame, named_arrays
 from ..launcher cimport Launcher
 from ..loaded cimport Code
 from ..scalars cimport as_integer, as_real, is_bool, narrow
@@ -164,7 +164,7 @@ cdef class TileLauncher(Launcher):
 
     def __init__(self, source: TileSource) -> None:
         self._source, self._name, self.plans, self.positional = source, source.name, {}, 2
-        self.takes_handles = self.takes_early = True
+        self.takes_early = True
         if source.flat_nesting is not None:
             self.flat = self.plans[source.flat_nesting] = Plan(source.flat_nesting)
 
@@ -337,7 +337,7 @@ cdef inline bint add_accesses(
         if found.region == NULL:
             (<TileList>found.view).add_items(operands, mode)
         else:
-            add_argument(operands, <View>found.view, mode)
+            operands.accesses.add(<View>found.view, mode)
     return not misled
 
 

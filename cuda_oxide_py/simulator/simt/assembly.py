@@ -12,7 +12,7 @@ from typing import TypedDict
 
 from ...errors import CompileError
 from ..function import DEFAULT_SHARED
-from .references import SYMBOL, definitions, variables_by_kernel
+from .references import SYMBOL, definitions
 
 DYNAMIC_OFFSET = 4 << 20  # DYNAMIC_AT - STATIC_AT in threads.h
 IMAGE = "__ehdr_start"  # The linker puts this at the start of the file.
@@ -38,7 +38,6 @@ class Contents(TypedDict):
     kernels: dict[str, Kernel]
     variables: dict[str, int]  # with their sizes
     entries: dict[str, list[str]]  # by label: the kernel, its caller and its probe
-    named: dict[str, dict[str, bool]]  # by kernel: its variables, and whether each is writable
     exported: list[str]  # in the order of the table `__ox_addresses`; shared ones by their offsets
 
 
@@ -90,7 +89,6 @@ def rewrite(assembly: str) -> tuple[str, Contents]:
     callers = [entry[1] for entry in entries.values()]
     used_variables = [each for kernel in kernels.values() for each in kernel["module_variables"]]
     exported = sorted({GUARD, IMAGE, *kernels, *variables, *used_variables, *static, *callers})
-    named = variables_by_kernel(program, defined, kernels)
     # The compiler adds no call to an empty block, so a jump to itself would never be noticed.
     assembly = _EMPTY_LOOP.sub(r"\1\tcall\t__ox_empty_loop@PLT\n", assembly)
     # With their own names, the calls could reach a real sanitizer that the process has loaded.
@@ -105,9 +103,7 @@ def rewrite(assembly: str) -> tuple[str, Contents]:
         *(f".quad {symbol}{'@dtpoff' * (symbol in static)}" for symbol in exported),
         ".quad 0\n",
     ]
-    contents = Contents(
-        kernels=kernels, variables=variables, entries=entries, named=named, exported=exported
-    )
+    contents = Contents(kernels=kernels, variables=variables, entries=entries, exported=exported)
     return "\n".join(lines), contents
 
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from ...compiler import headers
 from ...compiler.cache import cached
 from ...compiler.names import non_template_kernels
-from ...driver.code import Source
+from ...compiler.source import Source
 from . import assembly, runtime, toolchain, translate
 
 _CHECKS = "alignment,bounds,integer-divide-by-zero,return,unreachable"

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from ...driver.code import Source
+from ...compiler.source import Source
 
 # The headers that each of ours stands for.
 _CUDA_HEADERS = {

@@ -11,8 +11,8 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
+from ...compiler.source import Source
 from ...compiler.text import located
-from ...driver.code import Source
 from . import toolchain
 
 _PACKAGE = str(toolchain.HERE.parents[2])

@@ -6,11 +6,14 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
+from ...compiler.build import Compiled, compile_source
+from ...compiler.effects import Effects
 from ...compiler.fields import Lister
 from ...compiler.names import check_settings, expression_for
 from ...compiler.parameters import Parameter
 from ...compiler.signature import decode
-from ...driver.code import Geometry, Module, Source
+from ...compiler.source import Source
+from ...driver.code import Geometry, Module
 from ...errors import CompileError
 from ..function import LARGEST_CLUSTER, MULTIPROCESSORS, OPT_IN_SHARED, Fault, SimFunction
 from .build import Library, build
@@ -18,6 +21,7 @@ from .kernel import CompiledKernel
 from .probe import lower_fields
 
 _MOST_PARAMETER_BYTES = 32764
+ARCHITECTURE = "90"  # That of the simulated device.
 
 
 def compile_module(source: Source, kernels: tuple[str, ...] = ()) -> Module:
@@ -43,6 +47,7 @@ class SimtModule:
         self._library = library
         self._functions: dict[str, SimtFunction] = {}
         self._signatures = {each: decode(entry[2]) for each, entry in library.entries.items()}
+        self._compiled: dict[tuple[str, ...], Compiled | None] = {}  # By the kernels that it has.
         self._fields = Lister(partial(lower_fields, source))
 
     def function(self, name: str) -> "SimtFunction":
@@ -53,8 +58,28 @@ class SimtModule:
             self._functions[symbol] = SimtFunction(name, symbol, self._library, call, parameters)
         return self._functions[symbol]
 
-    def variables_of(self, name: str) -> dict[str, bool]:
-        return self._library.contents["named"][self._kernel_symbol(name)]
+    def effects(self, name: str) -> Effects:
+        compiled, symbol = self._for_a_gpu(name)
+        if compiled is not None and (found := compiled.effects(symbol)).is_known:
+            return found
+        variables = self._library.contents["variables"]
+        return Effects(variables=tuple((each, "write") for each in variables))
+
+    def ptx(self, name: str) -> str | None:
+        compiled, _ = self._for_a_gpu(name)
+        return compiled and compiled.ptx.decode(errors="replace")
+
+    def _for_a_gpu(self, name: str) -> tuple[Compiled | None, str]:
+        """What a GPU's compiler makes of the source, if it can, and a kernel's symbol there."""
+        _, expression = self._caller(self._kernel_symbol(name))
+        names = tuple(sorted({*self._library.entries, expression}))
+        if names not in self._compiled:
+            try:
+                self._compiled[names] = compile_source(self._source, ARCHITECTURE, names)
+            except (CompileError, ImportError):
+                self._compiled[names] = None
+        compiled = self._compiled[names]
+        return compiled, compiled.symbols[expression] if compiled else ""
 
     def _kernel_symbol(self, name: str) -> str:
         library = self._library

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from ...compiler import fields, headers, signature
 from ...compiler.cache import cached
+from ...compiler.source import Source
 from ...compiler.text import located
-from ...driver.code import Source
 from ...errors import CompileError
 from . import toolchain, translate
 

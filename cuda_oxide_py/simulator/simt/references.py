@@ -1,10 +1,8 @@
-"""What g++'s assembly defines, and which of its variables each kernel names."""
+"""What g++'s assembly defines, and what each definition mentions."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
-
-from ...compiler.variables import References
 
 SYMBOL = r"[^\W\d][\w.$]*"
 _DEFINITION = re.compile(rf"^\t\.type\t({SYMBOL}), @(function|object)\n", re.MULTILINE)
@@ -30,21 +28,3 @@ def definitions(assembly: str) -> Iterator[Definition]:
         else:
             body = "".join(re.findall(r"\t\.quad\t.*\n", body))
         yield Definition(symbol, kind == "function", section, body, set(re.findall(SYMBOL, body)))
-
-
-def variables_by_kernel(
-    assembly: str, defined: list[Definition], kernels: Iterable[str]
-) -> dict[str, dict[str, bool]]:
-    """For each kernel, its variables and whether they are writable."""
-    kernels = set(kernels)
-    # A static variable that starts as zeros has a line of its own, and no definition.
-    variables = dict.fromkeys(re.findall(rf"\t\.comm\t({SYMBOL}),", assembly), True)
-    callees = {each.symbol for each in defined if each.is_function} - kernels
-    mentions: dict[str, set[str]] = {}
-    for symbol, is_function, section, body, named in defined:
-        # A call through a pointer can reach any function.
-        mentions[symbol] = named | callees if "\tcall\t*" in body else named
-        if not (is_function or section.startswith((".tdata", ".tbss"))):  # Those are shared memory.
-            variables[symbol] = not section.startswith((".rodata", ".data.rel.ro"))
-    references = References(variables, mentions)
-    return {kernel: references.named_by(kernel) for kernel in kernels}

@@ -14,8 +14,8 @@ from typing import NamedTuple
 
 from ...compiler import headers, signature
 from ...compiler.names import Declaration, declarations
+from ...compiler.source import Source
 from ...compiler.text import code_only, located
-from ...driver.code import Source
 from ...errors import CompileError
 from . import header_names, toolchain
 

@@ -36,7 +36,11 @@ template <class __To, class __From> inline __To __ox_bits(const __From& __from) 
 
 // Calls a kernel through a pointer, given the address of each argument.
 template <class __T> struct __ox_stored { typedef __T __type; };
-template <class __T> struct __ox_stored<__T&> { typedef __T __type; };
+template <class __T> struct __ox_stored<__T&> {  // A reference travels as a pointer.
+    typedef __ox_stored __type;
+    __T* __address;
+    __attribute__((no_sanitize("thread", "alignment"))) operator __T&() const { return *__address; }
+};
 template <int...> struct __ox_indices {};
 template <class, class...> struct __ox_caller;
 template <int... __i, class... __P> struct __ox_caller<__ox_indices<__i...>, __P...> {

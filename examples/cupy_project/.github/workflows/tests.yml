@@ -1,4 +1,4 @@
-# The runner has no GPU, and CuPy is not installed.
+# The runner has no GPU. The extra brings NVRTC, which needs none.
 name: tests
 on: [push, pull_request]
 jobs:
@@ -14,5 +14,5 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.12"
-      - run: pip install pytest ./third_party/cuda-oxide-py
+      - run: pip install pytest './third_party/cuda-oxide-py[cu13]'
       - run: pytest --ox-cupy=strict --ox-check=all
