@@ -13,6 +13,8 @@ import cuda_oxide_py as ox
 from .targets import TARGETS
 
 GROUPS = {
+    "with_cupy": "changed_import.with_cupy",
+    "with_torch": "changed_import.with_torch",
     "calls": "host.calls",
     "finished": "below_driver.finished_calls",
     "slow_kernels": "below_driver.slow_kernels",
@@ -49,7 +51,6 @@ GROUPS = {
     "torch_memory": "programs.torch_memory",
     "cupy_memory": "programs.cupy_memory",
     "fresh_arrays": "programs.fresh_arrays",
-    "eight_streams": "programs.eight_streams",
     "shared_input": "programs.shared_input",
     "solvers": "programs.solvers",
     "decode": "decode.run",

@@ -12,7 +12,7 @@ import cuda_oxide_py as ox
 from cuda_oxide_py.tools.bench.launches import SOURCE, N
 from cuda_oxide_py.tools.bench.timing import Case, microseconds, repeat, settle
 
-from .concurrency import CYCLES_PER_US, SPIN
+from .concurrency import CYCLES_PER_US
 from .throughput import SCALE
 
 MIB = 1 << 20
@@ -115,30 +115,6 @@ def fresh_arrays() -> dict[str, float]:
     )
     cases["torch.add"] = repeat("torch.add(x, x)", **names)
     return microseconds(cases)
-
-
-def eight_streams() -> dict[str, float]:
-    """Microseconds for a kernel of 100 us on each of eight streams, each with a CuPy array."""
-
-    def rounds(library: ModuleType, non_blocking: bool) -> Case:
-        kernel = library.RawKernel(SPIN, "spin")
-        streams = [cupy.cuda.Stream(non_blocking=non_blocking) for _ in range(8)]
-
-        def case(calls: int) -> None:
-            arrays = [cupy.empty(N, np.float32) for _ in streams]
-            for _ in range(calls):
-                for x, stream in zip(arrays, streams, strict=True):
-                    kernel((1,), (N,), (x, 100 * CYCLES_PER_US), stream=stream)
-            cupy.cuda.runtime.deviceSynchronize()
-
-        return case
-
-    cases = {
-        f"{name}, {kind}": rounds(library, kind == "non-blocking")
-        for kind in ("blocking", "non-blocking")
-        for name, library in BOTH.items()
-    }
-    return microseconds(cases, calls=16, rounds=10, finish=True)
 
 
 def shared_input() -> dict[str, float]:

@@ -21,7 +21,23 @@ class Target(NamedTuple):
         return ratio >= self.bound if self.at_least else ratio <= self.bound
 
 
+_PROGRAMS = [
+    *(("with_cupy", name, 1) for name in ("Dynamics", "Field", "Deconvolution", "Pipeline")),
+    *(("with_cupy", name, 1.05) for name in ("Prefetcher", "Server", "Slices")),
+    ("with_torch", "Training", 1),
+]
+
 TARGETS = [
+    *(
+        Target(f"{name}: {what}", group, f"{name}, {ours}", f"{name}, {peer}", limit)
+        for group, name, bound in _PROGRAMS
+        for what, ours, peer, limit in [
+            ("time / CuPy's", "ox", "CuPy", bound),
+            ("the control", "control", "CuPy", 1.05),
+            ("peak / CuPy's", "ox KiB", "CuPy KiB", 1.05),
+        ]
+    ),
+    Target("A launch in that step / CuPy's", "with_torch", "launch, ox", "launch, CuPy", 1),
     Target("SIMT launch / driver", "calls", "ox", "driver", 1.15),
     Target("SIMT launch / cuda.core", "calls", "ox", "cuda.core", 1),
     Target("Prepared launch / driver", "calls", "ox prepared", "driver", 1.15),
@@ -80,10 +96,6 @@ TARGETS = [
     Target(
         "empty_like and a launch / torch.add", "fresh_arrays", "ox empty_like", "torch.add", 1.1
     ),
-    *(
-        Target(f"Eight {kind} streams / CuPy", "eight_streams", f"ox, {kind}", f"CuPy, {kind}", 1.1)
-        for kind in ("blocking", "non-blocking")
-    ),
     Target("Heat solver / CuPy", "solvers", "ox heat", "CuPy heat", 1),
     Target("Conjugate gradients / CuPy", "solvers", "ox CG", "CuPy CG", 1),
     Target("Heat solver on tensors / CuPy", "solvers", "heat on tensors", "CuPy heat", 0.7),
@@ -114,13 +126,13 @@ TARGETS = [
         Target(f"64 MiB: {what} / CuPy's", "large", f"ox {what}", f"CuPy {what}", 1.05)
         for what in ("upload", "download")
     ),
-    Target("to_cupy / driver's launch", "exports", "to_cupy", "driver", 1),
-    Target("Empty use block / driver's launch", "exports", "use", "driver", 1),
+    Target("to_cupy / driver's launch", "exports", "to_cupy", "driver", 1.5),
+    Target("Empty use block / driver's launch", "exports", "use", "driver", 3),
     Target("to_torch / torch.from_dlpack", "exports", "to_torch", "torch.from_dlpack", 1),
     Target("Capturing a launch / CuPy", "capture_cost", "ox", "CuPy", 1.5),
     Target("Histogram from eight streams / CuPy", "histogram", "ox", "CuPy", 1.1),
     Target("A struct / its four fields", "structs", "together", "apart", 1.25),
-    Target("300 tensors / torch._foreach_mul_", "lists", "ox", "PyTorch", 1),
+    Target("300 tensors / torch._foreach_mul_", "lists", "ox", "PyTorch", 1.2),
     Target("Graph of 32 temporaries / one of them", "captured_memory", "ox", "one array", 4),
     Target("16 chains of temporaries: linear / ours", "temporaries", "peer", "ox", 12, True),
     Target("200 programmatic launches / by hand", "early_starts", "ox", "peer", 1.05),

@@ -1,1 +1,1 @@
-cpdef bint is_reused_on(object memory, size_t stream) except -1
+cpdef bint is_reused_on(object array, size_t stream) except -1

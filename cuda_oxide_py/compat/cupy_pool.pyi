@@ -3,7 +3,7 @@
 """Which stream CuPy's pool will reuse a block on. Checked on CuPy 14.2.
 
 The pool keeps an arena for each stream, and a dropped block goes back to the one that it came from.
-If that stream's later work comes after ours, the block needs no hold. CuPy does not show Python a
+If our work is on that stream, the block needs no hold. CuPy does not show Python a
 block's arena, so its address is read from the object's own bytes. That is tried first on a pool of
 our own, and if anything looks different, no block's stream is ever known, and all are held.
 """
@@ -18,5 +18,5 @@ class Reader:
 def check_layout(cupy):
     ...
 
-def is_reused_on(memory: object, stream: int) -> bool:
-    """Whether a `PooledMemory` surely goes back to the arena of the stream with this handle."""
+def is_reused_on(array: object, stream: int) -> bool:
+    """Whether an array from a pool surely goes back to the arena of the stream with this handle."""

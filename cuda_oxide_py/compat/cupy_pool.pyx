@@ -1,7 +1,7 @@
 """Which stream CuPy's pool will reuse a block on. Checked on CuPy 14.2.
 
 The pool keeps an arena for each stream, and a dropped block goes back to the one that it came from.
-If that stream's later work comes after ours, the block needs no hold. CuPy does not show Python a
+If our work is on that stream, the block needs no hold. CuPy does not show Python a
 block's arena, so its address is read from the object's own bytes. That is tried first on a pool of
 our own, and if anything looks different, no block's stream is ever known, and all are held.
 """
@@ -77,11 +77,12 @@ def check_layout(cupy):
 ARENAS = Feature("cupy", "each launch holds its CuPy arrays until it is complete", check_layout)
 
 
-cpdef bint is_reused_on(object memory, size_t stream) except -1:
-    """Whether a `PooledMemory` surely goes back to the arena of the stream with this handle."""
+cpdef bint is_reused_on(object array, size_t stream) except -1:
+    """Whether an array from a pool surely goes back to the arena of the stream with this handle."""
     if reader.verdict is None:
         reader.verdict = bool(ARENAS.found)
     if not reader.verdict:
         return False
+    memory = array.data.mem
     # CuPy mostly calls the legacy stream 0. The arena of a per-thread stream has another key.
     return (stream == 1 and in_arena_of(memory, 0)) or in_arena_of(memory, stream)

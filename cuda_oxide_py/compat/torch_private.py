@@ -6,11 +6,11 @@ once the user has imported PyTorch, unless they say that they look for it.
 
 import sys
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, partial
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from operator import attrgetter
 from types import CodeType, FunctionType, ModuleType
-from typing import Any
+from typing import Any, TypeVar
 
 from ..errors import CaptureError
 from .feature import Feature
@@ -18,6 +18,8 @@ from .feature import Feature
 # The attribute of `torch.cuda` that says if it has started. The public function is Python.
 STARTED = "_initialized"
 _PACKAGE = __name__.partition(".")[0]
+_F = TypeVar("_F", bound=Callable[..., Any])
+_seen: set[object] = set()
 
 
 def _torch() -> Any:
@@ -47,6 +49,9 @@ POOLS = _feature(
     "_C._cuda_endAllocateToPool",
     "_C._cuda_releasePool",
 )
+TRACING = _feature("launches on tensors are slower", "_C._is_tracing")
+STREAM_SWITCH = _feature("ox.use is slower", "_C._cuda_getCurrentStream", "_C._cuda_setStream")
+BOOKKEEPING = _feature("a borrowed tensor is not checked", "Tensor._version", "Tensor._base")
 _MAY_TRACE = "torch.compile may trace into {}; wrap such calls in torch.compiler.disable"
 CALLBACK = _feature(_MAY_TRACE.format("a launch"), "_C._dynamo.eval_frame.set_eval_frame")
 SKIPPER = Feature("torch", _MAY_TRACE.format("our functions"), _find_skipper, needs_gpu=False)
@@ -73,6 +78,47 @@ def own_current_stream(device: int) -> Any:
     is_external = stream.cuda_stream != 0 and stream.stream_id == stream.cuda_stream
     honoured = _torch().cuda.get_allocator_backend() in ("native", "cudaMallocAsync")
     return stream if honoured and not is_external else None
+
+
+def tracing_test() -> Callable[[], object]:
+    """What says whether `torch.jit.trace` is running."""
+    return TRACING.found or _torch().jit.is_tracing  # type: ignore[no-any-return]
+
+
+def is_traced(tensor: Any) -> bool:
+    """Whether it is one of the tensors with no memory that PyTorch traces a program with."""
+    return type(tensor).__module__.startswith("torch._subclasses.")
+
+
+def version_of_whole(tensor: Any) -> int | None:
+    """Its count of writes. None if it has none, or shares that with bytes outside it."""
+    is_counted = BOOKKEEPING.found and tensor._base is None and not tensor.is_inference()
+    return tensor._version if is_counted else None
+
+
+def switch_stream(stream: Any) -> Callable[[], object]:
+    """Make a stream current, and give the call that undoes that."""
+    if not STREAM_SWITCH.found:
+        cuda = _torch().cuda
+        undo = partial(cuda.set_stream, cuda.current_stream(stream.device_index))
+        cuda.set_stream(stream)
+        return undo
+    get, put = STREAM_SWITCH.found
+    undo = partial(put, *get(stream.device_index))
+    put(stream.stream_id, stream.device_index, stream.device_type)
+    return undo
+
+
+def constant_to_dynamo(function: _F) -> _F:
+    """Have `torch.compile` call it as it traces. It is `assume_constant_result`, with no import."""
+    vars(function)["_dynamo_marked_constant"] = True
+    return seen_by_dynamo(function)
+
+
+def seen_by_dynamo(function: _F) -> _F:
+    """Except a function from `hide_from_dynamo`."""
+    _seen.add(function)
+    return function
 
 
 @cache
@@ -146,7 +192,7 @@ def _is_ours(module: object) -> bool:
 
 
 def _hide(module: ModuleType) -> None:
-    for function in _functions_in(module):
+    for function in set(_functions_in(module)) - _seen:
         vars(function)["_torchdynamo_disable"] = True
         for code in _code_in(getattr(function, "__wrapped__", function).__code__):
             SKIPPER.found(code)

@@ -77,6 +77,10 @@ class TileSource:
         """The function and the hints that `ct.kernel` would make the kernel from again."""
         return private.annotated(self.kernel).pyfunc, dict(vars(private.options(self.kernel)))
 
+    def constant_positions(self) -> tuple[int, ...]:
+        """Those of the parameters that are compiled in."""
+        return tuple(i for i, each in enumerate(self._annotations) if getattr(each, "constant", 0))
+
     def _with_hints(self, hints: dict[str, Any]) -> Any:
         function, own = self.definition()
         if unknown := sorted(hints.keys() - own.keys()):

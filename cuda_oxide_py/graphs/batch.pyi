@@ -11,7 +11,6 @@ from typing import final
 from collections.abc import Iterator
 from ..driver.work import Work
 from ..support.with_block import with_block
-from ..typing import ArrayLike
 from .group import Owner
 
 @final
@@ -24,23 +23,19 @@ class Batch(Owner):
     def check_may_wait(self, what):
         ...
 
-    def note_export(self, block, keep_alive):
-        """The new sharer has not agreed to leave the memory alone."""
-
     def run(self, submission, work: Work) -> object:
         ...
 
 @with_block
-def batch(*arrays: ArrayLike) -> Iterator[None]:
+def batch() -> Iterator[None]:
     """Send the block's launches, device copies and fills in groups, for a part of their usual cost.
 
     The results are those of the same code with no block. Each call is checked as usual, and its
     work is sent when its group is full, when the block ends, or before anything could see it.
     Neither end of the block waits for the GPU.
 
-    Work on memory that another library can touch goes at once. To have that grouped too, pass
-    it in `arrays`. Those are borrowed mutably until the block ends, and are used by their own
-    names; their library must leave them alone, and other threads get `BorrowError`.
+    Only our own arrays are grouped, while they are not exported and their `.ptr` has not been read.
+    Work on any other goes at once, since a library could touch it at any moment.
 
     An error of the device in sending a group is raised in the block, by a later call or its end.
     """

@@ -7,13 +7,10 @@ the host, another library, or a pointer that nobody has named.
 """
 
 cimport cython
-from cpython.ref cimport Py_INCREF, Py_XDECREF, PyObject
 
 from ..driver.work cimport KernelLaunch, Work
-from ..memory.accesses cimport Access, Accesses
+from ..memory.accesses cimport Accesses
 from ..memory.block cimport Block, Origin
-from ..memory.borrows cimport Borrow, Claim
-from ..order.region cimport covers
 from ..order.timeline cimport LEGACY, PER_THREAD, Timeline
 from ..submit.route cimport honours_nodes
 from ..submit.sink cimport current_sink, direct
@@ -24,11 +21,8 @@ from .group cimport Group, Owner
 from collections.abc import Iterator
 
 from ..order.deferred import OnDrop
-from ..order.history import Mode
-from ..storage.borrow import borrowed
 from ..submit.sink import sending_to
 from ..support.with_block import with_block
-from ..typing import ArrayLike
 
 
 @cython.final
@@ -36,11 +30,10 @@ cdef class Batch(Owner):
     """The sink of `ox.batch()`."""
 
     cdef Group group  # The latest, or None.
-    cdef list lent  # The views that its borrows have given.
 
     def __init__(self):
         outer = current_sink()
-        self.groups, self.lent = outer is direct or outer.groups, []
+        self.groups = outer is direct or outer.groups
 
     cdef int finish(self) except -1:
         self.groups = False
@@ -51,7 +44,6 @@ cdef class Batch(Owner):
             raise
         finally:
             self.group = None
-            self.lent.clear()
         return 0
 
     cdef int send(self) except -1:
@@ -65,13 +57,6 @@ cdef class Batch(Owner):
     def check_may_wait(self, what):
         self.outer.check_may_wait(what)
         self.send()
-
-    def note_export(self, block, keep_alive):
-        """The new sharer has not agreed to leave the memory alone."""
-        for view in self.lent:
-            if view._block is block:
-                view._borrow.handed_over = False
-        return self.outer.note_export(block, keep_alive)
 
     cpdef run(self, submission, Work work):
         if not (
@@ -138,73 +123,30 @@ cdef bint suits_groups(object stream, Timeline timeline) except -1:
 cdef bint is_ours_alone(Accesses accesses) except -1:
     """Whether only our own device work can reach all the memory. It runs no Python."""
     cdef Py_ssize_t index
-    cdef Access* access
     cdef Block block
     for index in range(accesses.count):
-        access = &accesses.items[index]
-        block = <Block>access.block
-        if block.origin == Origin.PINNED:
+        block = <Block>accesses.items[index].block
+        if block.origin != Origin.DEVICE or block.sharers is not None or block.address_is_out:
             return False
-        # Virtual memory, which alone has `devices`, is foreign only to the pool.
-        if block.sharers is not None or (block.origin == Origin.FOREIGN and block.devices is None):
-            if access.borrow == NULL:
-                use_batchs_borrow(access)
-            if access.borrow == NULL:
-                return False
-            if block.sharers is not None and not (<Borrow>access.borrow).handed_over:
-                return False
     return True
 
 
-cdef int use_batchs_borrow(Access* access) except -1:
-    """An array that a batch has borrowed goes by its own name, so its accesses name no borrow."""
-    cdef Claim claim
-    for claim in (<Block>access.block).history.claims:
-        if claim.borrow.lent_to is not None and covers(&claim.region, &access.region):
-            Py_INCREF(claim.borrow)
-            Py_XDECREF(access.borrow)
-            access.borrow = <PyObject*>claim.borrow
-    return 0
-
-
-cdef int leave_all(list managers) except -1:
-    """Leave them all, even if one raises. An `ExitStack` is Python, which Ctrl-C can stop."""
-    first_error = None
-    while managers:
-        try:
-            managers.pop().__exit__(None, None, None)
-        except BaseException as error:
-            first_error = first_error or error
-    if first_error is not None:
-        raise first_error
-    return 0
-
-
 @with_block
-def batch(*arrays: ArrayLike) -> Iterator[None]:
+def batch() -> Iterator[None]:
     """Send the block's launches, device copies and fills in groups, for a part of their usual cost.
 
     The results are those of the same code with no block. Each call is checked as usual, and its
     work is sent when its group is full, when the block ends, or before anything could see it.
     Neither end of the block waits for the GPU.
 
-    Work on memory that another library can touch goes at once. To have that grouped too, pass
-    it in `arrays`. Those are borrowed mutably until the block ends, and are used by their own
-    names; their library must leave them alone, and other threads get `BorrowError`.
+    Only our own arrays are grouped, while they are not exported and their `.ptr` has not been read.
+    Work on any other goes at once, since a library could touch it at any moment.
 
     An error of the device in sending a group is raised in the block, by a later call or its end.
     """
     cdef Batch sink = Batch()
-    cdef list borrows = []
     with sending_to(sink):
         try:
-            for array in arrays:
-                borrow = borrowed(array, Mode.WRITE, "batch", sink.block)
-                sink.lent.append(borrow.__enter__())
-                borrows.append(borrow)
             yield
         finally:
-            try:
-                sink.finish()
-            finally:
-                leave_all(borrows)
+            sink.finish()

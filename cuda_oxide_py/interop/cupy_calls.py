@@ -10,13 +10,18 @@ from typing import Any
 
 from ..backends import active
 from ..errors import DeviceError
+from ..submit.placement import running_libraries
+from ..views.sharing import share_for_good
 
 # CuPy's functions of these names only call the method on their first argument.
 METHODS = (
     *("all", "any", "argmax", "argmin", "argpartition", "argsort", "astype", "choose", "clip"),
     *("compress", "diagonal", "dot", "max", "mean", "min", "nonzero", "prod", "ptp", "ravel"),
     *("repeat", "round", "squeeze", "std", "sum", "swapaxes", "take", "trace", "var"),
+    *("conj", "cumprod", "cumsum", "flatten"),
 )
+# Its other functions read these of theirs.
+ATTRIBUTES = "flags", "imag", "real"
 
 
 def _exported(value: Any) -> Any:
@@ -36,6 +41,11 @@ class CupyInput:
 
     def to_cupy(self) -> Any:
         raise NotImplementedError
+
+    def data_ptr(self: Any) -> int:
+        """The address, as Triton asks for it. CuPy and PyTorch share the storage from now on."""
+        share_for_good(self._block, self.storage, self, *running_libraries())
+        return int(self.ptr)
 
     def __cupy_override_elementwise_kernel__(
         self, kernel: Callable[..., Any], *arguments: Any, **keywords: Any
@@ -67,3 +77,11 @@ def _forwarded(name: str) -> Callable[..., Any]:
 
 for _name in METHODS:
     setattr(CupyInput, _name, _forwarded(_name))
+
+
+def _attribute(name: str) -> property:
+    return property(lambda self: getattr(self.to_cupy(), name), doc=f"`self.to_cupy().{name}`.")
+
+
+for _name in ATTRIBUTES:
+    setattr(CupyInput, _name, _attribute(_name))

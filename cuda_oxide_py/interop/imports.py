@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from ..errors import ArgumentError, OxideError
 from ..order.history import Mode
-from ..submit.hand_over import see_current_streams
+from ..submit.hand_over import note_import
 from ..submit.operands import Operands
 from ..typing import StreamLike
 from ..views import elements
@@ -29,13 +29,14 @@ def import_array(array: object, stream: StreamLike) -> View | None:
         with Operands(stream) as visit:
             return import_by_protocol(array, Mode.READ, visit, lasting=True)
     block, base = found._block, found._keep_alive
-    see_current_streams(block)
     # If the array is an export of ours, hold what that holds. Holding the array itself would make
     # a loop of exports and imports keep every round's objects in a chain.
     owner = export_owner(base)
     owner = base if owner is None else owner
     layout = found._address, found.dtype, found.shape, found.strides, found._readonly
-    view = view_storage(View, foreign_storage(block, owner), *layout, autograd=found._autograd)
+    storage = foreign_storage(block, owner)
+    note_import(block, storage)
+    view = view_storage(View, storage, *layout, autograd=found._autograd)
     return view if found._borrow is None else view._borrowed(found._borrow, False)
 
 

@@ -3,7 +3,7 @@
 import sys
 from typing import Any
 
-from ..compat import cupy_private
+from ..compat import cupy_private, torch_private
 from ..errors import ArgumentError
 from ..support.nesting import brief
 
@@ -61,3 +61,28 @@ def allocation_bounds(memory: Any) -> tuple[int, int] | None:
     if type(memory).__name__ == cupy_private.DLPACK_MEMORY or not memory.size:
         return None
     return memory.ptr, memory.ptr + memory.size
+
+
+class TracedTensor(ArgumentError):
+    """PyTorch is tracing the call. A launch answers this by becoming one of its operators."""
+
+
+def check_has_memory(tensor: Any) -> None:
+    """Raise for a subclass that only stands for a tensor."""
+    kind = type(tensor)
+    if torch_private.is_traced(tensor):
+        raise TracedTensor(f"got a {kind.__name__}, which has no memory")
+    if kind is not torch().Tensor and kind.__torch_dispatch__ != torch().Tensor.__torch_dispatch__:
+        advice = "; pass its .to_local()" if hasattr(tensor, "to_local") else ""
+        raise ArgumentError(f"got a {kind.__name__}, which wraps other tensors{advice}")
+
+
+def no_memory(tensor: Any, error: Exception) -> ArgumentError:
+    """PyTorch's own message ends in a trace of its C++ stack."""
+    if tensor.is_meta:
+        cause = "it is on the meta device"
+    elif tensor.layout is not torch().strided:
+        cause = f"its layout is {tensor.layout}; pass its .to_dense() or its .values()"
+    else:
+        cause = f"{str(error).splitlines()[0]}. Under vmap, give a custom operator a rule"
+    return ArgumentError(f"got a PyTorch tensor that is no strided array: {cause}")

@@ -1,5 +1,6 @@
 from cpython.ref cimport PyObject
 
+from ..memory.block cimport Block
 from ..order.history cimport Mode
 from ..order.region cimport Region
 from ..submit.operands cimport Operands
@@ -9,9 +10,8 @@ from ..views.view cimport View
 cdef struct Contiguous:
     Region region
     PyObject* element
-    PyObject* block
     PyObject* base  # The array that owns the allocation.
 
 cpdef View view_of(object array, Mode mode, Operands operands)
-cpdef View library_view(object array)
-cdef bint read_contiguous(object array, Contiguous* found) except -1
+cpdef View library_view(object array, bint lasting=*)
+cdef Block read_contiguous(object array, Contiguous* found, bint lasting)

@@ -1,8 +1,9 @@
 """CuPy arrays and PyTorch tensors as they are passed, read without an exchange protocol.
 
-Those protocols cost more than a launch, and order the wrong streams. What must be remembered of
-an array (its block, and so its sharers) is kept for as long as the library's own object for the
-allocation lives: the base array in CuPy, the storage in PyTorch.
+Those protocols cost more than a launch, and order the wrong streams. Uses are recorded by address,
+so nothing has to be remembered of an array from a pool, and most are never seen again. But one that
+keeps coming, or that is imported, captured or traced, keeps one block for as long as the library's
+own object for the allocation lives: the base array in CuPy, the storage in PyTorch.
 """
 
 cimport cython
@@ -11,24 +12,31 @@ from cpython.weakref cimport PyWeakref_NewRef
 from libc.stdint cimport int64_t, uint64_t
 
 from ..compat.cpython cimport read_attribute as read, weak_target
-from ..memory.block cimport Block
 from ..memory.borrows cimport Borrow
 from ..order.region cimport contiguous
+from ..submit.placement cimport cupy_library, pytorch
+from ..submit.sink cimport current_sink, direct
 from ..views.view cimport MAX_NDIM
 from .dlpack cimport DL_CUDA, Describe, DLTensor, element_of
-from .library_blocks cimport cupy_block, torch_block
+from .library_blocks cimport cupy_block, passing_cupy_block, protect_tensor, torch_block
 
 from operator import attrgetter
 
 from ..errors import ArgumentError
 from ..views import elements
-from ..compat import cupy_private
+from ..compat import cupy_private, torch_private
+from ..order import observer
 from . import libraries
 from .dlpack import DESCRIBER
 from .protocols import import_by_protocol
 from .round_trips import link_if_ours
 
 cdef str C_CONTIGUOUS = cupy_private.C_CONTIGUOUS
+cdef list observers = observer.observers
+
+cdef enum:
+    PLACES = 4096
+    PATIENCE = 8  # A new array often has the address of a dead one, so only one in so many is kept.
 
 
 @cython.final
@@ -37,10 +45,11 @@ cdef class Seen:
 
     cdef dict allocations  # By the address of the library's object for each.
     cdef list arrays  # A `CachedArray` or None for each hash of a CuPy array's address.
+    cdef unsigned char visits[PLACES]  # How many unknown objects have had each hash.
     # Each of these is None or NULL until the library's first array comes.
     cdef object cupy_type
     cdef object read_data, read_ptr, read_base, read_dtype, read_size, read_flag
-    cdef object torch_type
+    cdef object torch_type, is_tracing
     cdef Describe describe  # It stays NULL if PyTorch has no such function that we can call.
     # The element type of the last array, and its size.
     cdef object cupy_element
@@ -50,7 +59,7 @@ cdef class Seen:
     cdef unsigned torch_code
 
     def __cinit__(self):
-        self.allocations, self.arrays = {}, [None] * 4096
+        self.allocations, self.arrays = {}, [None] * PLACES
 
 
 cdef Seen seen = Seen()
@@ -73,6 +82,8 @@ cdef class Allocation:
 
 cdef Allocation remember(object base, Block block):
     cdef Allocation entry = Allocation.__new__(Allocation)
+    if block.library is pytorch and block.pooled:
+        block.resizer = PyWeakref_NewRef(base, None)
     entry.block, entry.key = block, <size_t><void*>base
     entry.watcher = PyWeakref_NewRef(base, entry.forget)
     if entry.key in seen.allocations:
@@ -87,6 +98,24 @@ cdef Allocation discover(object base, Block block):
     cdef Allocation entry = remember(base, block)
     entry.owner = owner
     return entry
+
+
+def remember_block(base: object, Block block not None) -> None:
+    if known_allocation(base, 0, 0) is None:
+        remember(base, block)
+
+
+cupy_library.remember = pytorch.remember = remember_block
+
+
+cdef inline bint is_passing(object base, bint lasting) except -1:
+    """Whether an unknown allocation can do with a block for this use alone."""
+    seen.visits[place_of(base)] += 1
+    return (
+        seen.visits[place_of(base)] % PATIENCE != 0
+        and not (lasting or observers)
+        and current_sink() is direct
+    )
 
 
 def remember_export(base: object, View view not None) -> None:
@@ -118,12 +147,12 @@ cdef View bind(View view, object base, Allocation entry):
     return view
 
 
-cdef View from_cupy(object array):
+cdef View from_cupy(object array, bint lasting):
     cdef View view = View.__new__(View)
     cdef Contiguous found
-    if read_contiguous(array, &found):
-        view._address = found.region.start
-        view._block, view._keep_alive = <Block>found.block, <object>found.base
+    view._block = read_contiguous(array, &found, lasting)
+    if view._block is not None:
+        view._address, view._keep_alive = found.region.start, <object>found.base
         view.set_element(<object>found.element)
         view.set_shape(array.shape)
         view.measure()
@@ -136,8 +165,12 @@ cdef View from_cupy(object array):
     view.measure()
     base, start, end = array.base, view.region.start, view.region.end
     base = array if base is None else base
-    entry = known_allocation(base, start, end) or discover(base, cupy_block(base, start, end))
-    return bind(view, base, entry)
+    entry = known_allocation(base, start, end)
+    if entry is None and is_passing(base, lasting):
+        view._block, view._keep_alive = passing_cupy_block(array.data, start, end), base
+        if view._block is not None:
+            return view
+    return bind(view, base, entry or discover(base, cupy_block(base, start, end)))
 
 
 @cython.final
@@ -157,11 +190,15 @@ cdef inline Py_ssize_t place_of(object array) noexcept:
     return <size_t><void*>array * 0x9E3779B97F4A7C15ULL >> 52
 
 
-cdef bint read_contiguous(object array, Contiguous* found) except -1:
-    """Read a CuPy array that is contiguous, not empty and free to use. False for anything else."""
+cdef Block read_contiguous(object array, Contiguous* found, bint lasting):
+    """Read a CuPy array that is contiguous, not empty and free to use.
+
+    Gives its block, or else None.
+    """
     if type(array) is not seen.cupy_type:
-        return False
-    cdef uint64_t start = read(seen.read_ptr, read(seen.read_data, array))
+        return None
+    data = read(seen.read_data, array)
+    cdef uint64_t start = read(seen.read_ptr, data)
     cdef CachedArray cached = <CachedArray>seen.arrays[place_of(array)]
     if (
         cached is not None
@@ -170,32 +207,38 @@ cdef bint read_contiguous(object array, Contiguous* found) except -1:
         and cached.contiguous.region.start == start
     ):
         found[0] = cached.contiguous
-        return True
+        return cached.allocation.block
     element, base = read(seen.read_dtype, array), read(seen.read_base, array)
     if element is not seen.cupy_element:
         seen.cupy_itemsize, seen.cupy_element = element.itemsize, element
     cdef uint64_t end = start + seen.cupy_itemsize * <uint64_t>read(seen.read_size, array)
     if start == end or not read(seen.read_flag, array):
-        return False
+        return None
     base = array if base is None else base
     cdef Allocation known = known_allocation(base, start, end)
+    found.region, found.element = contiguous(start, end), <PyObject*>element
+    found.base = <PyObject*>base
+    if known is None and is_passing(base, lasting):
+        block = passing_cupy_block(data, start, end)
+        if block is not None:
+            return block
     cdef Allocation entry = known or discover(base, cupy_block(base, start, end))
     if entry.borrow is not None or entry.readonly:
-        return False
-    found.region, found.element = contiguous(start, end), <PyObject*>element
-    found.block, found.base = <PyObject*>entry.block, <PyObject*>base
-    if known is not None:  # A new allocation will probably not come again.
+        return None
+    # A slice of a lasting array is often new each time too.
+    if known is not None and (array is base or not is_passing(array, False)):
         reference = PyWeakref_NewRef(array, None)
         if cached is None:
             cached = seen.arrays[place_of(array)] = CachedArray.__new__(CachedArray)
         cached.array, cached.contiguous, cached.element = reference, found[0], element
         cached.allocation = entry
-    return True
+    return entry.block
 
 
-cdef bint describe_in_python(object tensor, View view) except -1:
+cdef int describe_in_python(object tensor, View view) except -2:
+    """Each of these two gives the tensor's device, or -1 if that is no GPU."""
     if not tensor.is_cuda:
-        return False
+        return -1
     if tensor.layout is not libraries.torch().strided:
         raise ArgumentError(f"got a PyTorch tensor that is no strided array: {tensor.layout}")
     view.set_element(elements.parse(tensor.dtype))
@@ -203,18 +246,18 @@ cdef bint describe_in_python(object tensor, View view) except -1:
     for axis, stride in enumerate(tensor.stride()):
         view.steps[<int>axis] = <int64_t>stride * view.itemsize
     view._address = tensor.data_ptr()
-    return True
+    return tensor.get_device()
 
 
-cdef bint describe_in_c(object tensor, View view) except -1:
+cdef int describe_in_c(object tensor, View view) except -2:
     cdef DLTensor found
     cdef int axis
     try:
         seen.describe(<PyObject*>tensor, &found)
     except Exception as error:
-        raise ArgumentError(f"got a PyTorch tensor that is no strided array: {error}") from None
+        raise libraries.no_memory(tensor, error) from None
     if found.device_type != DL_CUDA:
-        return False
+        return -1
     if found.ndim > MAX_NDIM:
         raise ArgumentError(f"an array has at most {MAX_NDIM} axes; got {found.ndim}")
     cdef unsigned code = found.code | found.bits << 8 | found.lanes << 16
@@ -225,14 +268,17 @@ cdef bint describe_in_c(object tensor, View view) except -1:
     for axis in range(found.ndim):
         view.lengths[axis] = found.shape[axis]
         view.steps[axis] = found.strides[axis] * view.itemsize
-    return True
+    return found.device
 
 
-cdef View from_torch(object tensor):
+cdef View from_torch(object tensor, bint lasting):
     cdef View view = View.__new__(View)
     describe = describe_in_python if seen.describe == NULL else describe_in_c
-    if not describe(tensor, view):
+    cdef int device = describe(tensor, view)
+    if device < 0:
         return None
+    if seen.is_tracing():
+        raise libraries.TracedTensor("torch.jit.trace cannot record this use of a tensor")
     if view.itemsize >= 8 and view.element.kind == "c" and tensor.is_conj():
         raise ArgumentError("got a lazily conjugated tensor; pass tensor.resolve_conj()")
     view._autograd = tensor
@@ -242,7 +288,15 @@ cdef View from_torch(object tensor):
         raise ArgumentError("got a lazily negated tensor; pass tensor.resolve_neg()")
     storage, start, end = tensor.untyped_storage(), view.region.start, view.region.end
     entry = known_allocation(storage, start, end)
-    return bind(view, storage, entry or discover(storage, torch_block(tensor, storage, start, end)))
+    if entry is None:
+        view._block, view._keep_alive = torch_block(storage, device, start, end), storage
+        if not (view._block.pooled and is_passing(storage, lasting)):
+            entry = discover(storage, view._block)
+    if entry is not None:
+        bind(view, storage, entry)
+    if view._block.pooled and view._block.library is pytorch and start != end:
+        protect_tensor(tensor, view._block)
+    return view
 
 
 cdef int learn_cupy(object array) except -1:
@@ -255,21 +309,23 @@ cdef int learn_cupy(object array) except -1:
     return 0
 
 
-cpdef View library_view(object array):  # type: (...) -> View | None
+cpdef View library_view(object array, bint lasting=True):  # type: (...) -> View | None
     """A view of a CuPy array or a CUDA tensor; None for anything else."""
     cdef object kind = type(array)
     if kind is seen.cupy_type:
-        return from_cupy(array)
+        return from_cupy(array, lasting)
     if kind is seen.torch_type:
-        return from_torch(array)
+        return from_torch(array, lasting)
     if libraries.is_cupy(array):
         if seen.cupy_type is None:
             learn_cupy(array)
-        return from_cupy(array)
+        return from_cupy(array, lasting)
     if libraries.is_torch(array):
+        libraries.check_has_memory(array)
+        seen.is_tracing = torch_private.tracing_test()
         seen.describe = <Describe><size_t>(DESCRIBER.found or 0)
         seen.torch_type = libraries.torch().Tensor
-        return from_torch(array)
+        return from_torch(array, lasting)
     return None
 
 
@@ -277,5 +333,5 @@ cpdef View view_of(object array, Mode mode, Operands operands):  # type: (...) -
     """Any device array as a view that lasts for one submission; None if it is not one."""
     if isinstance(array, View):
         return <View>array
-    cdef View view = library_view(array)
+    cdef View view = library_view(array, False)
     return import_by_protocol(array, mode, operands) if view is None else view

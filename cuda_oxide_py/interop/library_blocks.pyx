@@ -1,19 +1,17 @@
-"""The block for an allocation of CuPy or PyTorch, made when one of its arrays is first seen.
+"""The block for an allocation of CuPy or PyTorch.
 
 Real programs make a new array for nearly every launch. Holding each until its launch is complete
-would keep hundreds alive where the library alone reuses two. But these allocators reuse a block in
-the order of one stream. If that stream comes after our work, nothing needs to be held, so each
-block notes such a stream in `reused_after`.
+would keep hundreds alive where the library alone reuses two. But these allocators keep a block for
+work on its own stream, and PyTorch's for any that it is told of. Such work needs no hold.
 """
 
 cimport cython
-from cpython.weakref cimport PyWeakref_NewRef
 
-from ..memory.block cimport foreign_block
+from ..compat.cpython cimport read_attribute as read
+from ..memory.block cimport Origin, new_block
 from ..order.context cimport primary_context
-from ..submit.placement cimport Library, cupy_library, torch_library
+from ..submit.placement cimport Library, cupy_library, is_settled, torch_library
 from ..submit.stream cimport timeline_of
-from ..compat.cupy_pool cimport is_reused_on
 
 import sys
 
@@ -28,6 +26,7 @@ cdef object has_no_tensor = torch_private.has_no_tensor
 @cython.final
 cdef class Known:
     cdef object pooled_memory  # CuPy's class for a block of its pool, or None until it is needed.
+    cdef object read_memory, read_start, read_size, read_device  # Descriptors, set with that.
     cdef dict torch_streams  # For each of PyTorch's own streams, its object for `record_stream`.
 
 
@@ -35,15 +34,26 @@ cdef Known known = Known()
 known.torch_streams = {}
 
 
-cdef Block library_block(Library library, int device, uint64_t first, uint64_t last):
-    cdef Block block = foreign_block(primary_context(device), first, last - first)
-    block.library, block.sharers = library, library.sole_sharer(block.context)
+cdef inline Block library_block(Library library, int device, uint64_t first, uint64_t last):
+    cdef Block block = new_block(Origin.FOREIGN, primary_context(device), first, last - first)
+    block.library, block.sharers = library, library.alone
     return block
 
 
-cdef inline object only_stream(Block block):
-    """Its library's current stream, or None while that is capturing."""
-    return block.sharers.streams[0] if block.sharers.streams else None
+cdef Block passing_cupy_block(object data, uint64_t start, uint64_t end):
+    """A block for one use of the array with this `data`. None unless that is inside a pool's."""
+    if known.read_memory is None:
+        return None
+    memory = read(known.read_memory, data)
+    if type(memory) is not known.pooled_memory:
+        return None
+    cdef uint64_t first = read(known.read_start, memory)
+    cdef uint64_t last = first + <uint64_t>read(known.read_size, memory)
+    if start < first or end > last:
+        return None
+    cdef Block block = library_block(cupy_library, read(known.read_device, memory), first, last)
+    block.pooled = True
+    return block
 
 
 cdef Block cupy_block(object base, uint64_t start, uint64_t end):
@@ -64,12 +74,13 @@ cdef Block cupy_block(object base, uint64_t start, uint64_t end):
             libraries.check_inside(start, end, lowest, highest)
         first, last = min(first, start), max(last, end)
     cdef Block block = library_block(cupy_library, memory.device_id, first, last)
-    block.pooled, stream = pooled, only_stream(block)
+    block.pooled = pooled
     if not pooled:
         kinds = sys.modules["cupy"].cuda.memory
         block.free_waits = isinstance(memory, (kinds.Memory, kinds.ManagedMemory))
-    elif stream is not None and is_reused_on(memory, <size_t>timeline_of(stream).handle):
-        block.reused_after = stream
+    elif known.read_memory is None and hasattr(kind := type(memory), "device_id"):
+        known.read_start, known.read_size, known.read_device = kind.ptr, kind.size, kind.device_id
+        known.read_memory = type(data).mem
     return block
 
 
@@ -79,23 +90,29 @@ cdef bint has_true_size(object memory, object base) except -1:
     return libraries.allocation_bounds(memory) and (base.flags.c_contiguous or not is_unowned)
 
 
-cdef Block torch_block(object tensor, object storage, uint64_t start, uint64_t end):
+cdef Block torch_block(object storage, int device, uint64_t start, uint64_t end):
     cdef uint64_t first = storage.data_ptr()
     cdef uint64_t last = first + <uint64_t>storage.nbytes()
     if start < first or end > last:
         libraries.check_inside(start, end, first, last)
-    cdef Block block = library_block(torch_library(), tensor.get_device(), first, last)
-    block.is_abandoned, stream = has_no_tensor, only_stream(block)
+    cdef Block block = library_block(torch_library(), device, first, last)
     # Only the caching allocator's memory can be resized, and not what PyTorch has imported.
-    if storage.resizable():
-        block.pooled, block.resizer = True, PyWeakref_NewRef(storage, None)
-    if block.pooled and stream is not None and first != last:
-        theirs = known.torch_streams.get(stream) or own_torch_stream(stream)
-        if theirs is not None:
-            # This delays nothing if it is the stream on which the tensor was allocated.
-            tensor.record_stream(theirs)
-            block.reused_after = stream
+    block.pooled, block.is_abandoned = storage.resizable(), has_no_tensor
     return block
+
+
+cdef int protect_tensor(object tensor, Block block) except -1:
+    """Have the allocator keep a tensor's memory for the work on PyTorch's current stream.
+
+    That delays nothing on the stream that it was allocated for. It is done at every use, since
+    PyTorch forgets it when `resize_` frees the memory, which often comes back at the same address.
+    """
+    stream = (<Library>block.library).current(block.context)
+    theirs = known.torch_streams.get(stream)
+    if is_settled(stream) and (theirs is not None or (theirs := own_torch_stream(stream))):
+        tensor.record_stream(theirs)
+        block.reused_after = stream
+    return 0
 
 
 cdef object own_torch_stream(object stream):

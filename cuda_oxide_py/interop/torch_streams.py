@@ -2,18 +2,16 @@
 
 from collections.abc import Iterator
 
+from ..compat.torch_private import switch_stream
 from ..submit.stream import Stream
 from ..support.with_block import with_block
-from . import libraries
 
 
 @with_block
 def current_in_torch(stream: Stream) -> Iterator[None]:
     """The stream's device must be the current one. This orders nothing."""
-    cuda = libraries.torch().cuda
-    before = cuda.current_stream(stream.context._ordinal)
+    undo = switch_stream(stream._lend_to_torch())
     try:
-        cuda.set_stream(stream._lend_to_torch())
         yield
     finally:
-        cuda.set_stream(before)
+        undo()

@@ -9,6 +9,7 @@ from ..memory.borrows cimport Borrow
 from ..order.context cimport Context
 from ..order.history cimport READ, WRITE
 from ..order.scope cimport current_scope
+from ..submit.placement cimport cupy_library, running_torch
 from ..submit.submission cimport Submission
 
 from collections.abc import Iterator
@@ -17,7 +18,7 @@ from ..support.callsite import call_site
 from ..backends import active
 from ..support.with_block import with_block
 from ..order.scope import scoped
-from ..submit.placement import torch_stream_to_replace
+from ..submit.placement import stream_to_replace
 from ..submit.stream import Stream
 from ..typing import Arrays, StreamLike
 from .imports import add_arrays
@@ -39,9 +40,10 @@ def use(read: Arrays = (), write: Arrays = (), stream: StreamLike = None) -> Ite
         add_arrays(begin, write, WRITE)
         begin.check_contexts()
         chosen, context = begin.stream, begin.timeline.context
-        previous = torch_stream_to_replace(chosen)
-        if previous is not None:
-            begin.meet(previous)  # The tensors that the block does not name keep their order.
+        previous = stream_to_replace(running_torch(), chosen)
+        cupys = None if begin.is_replayed else stream_to_replace(cupy_library, chosen)
+        for each in {previous, cupys} - {None}:
+            begin.meet(each)  # The arrays that the block does not name keep their order.
         end = begin.closing()
         borrow = Borrow(f"the use block opened at {call_site()}")
         blocks = (*[each for each in current_scope().use_blocks if each.open], borrow)

@@ -8,6 +8,7 @@ from typing import Literal
 
 from ..errors import ArgumentError, BorrowError, ClosedError
 from ..interop.imports import add_arrays
+from ..interop.libraries import TracedTensor
 from ..support.nesting import brief
 from ..typing import ArrayLike, ModeName
 
@@ -70,6 +71,6 @@ cdef int add_named(Operands operands, tuple named) except -1:
 
 cdef object blame(object error, str where, object parameter=None):
     """The same error, saying which argument it is about."""
-    if type(error) in (ArgumentError, BorrowError, ClosedError):
+    if type(error) in (ArgumentError, BorrowError, ClosedError, TracedTensor):
         error.args, error.parameter = (f"{where}: {error}",), parameter
     return error

@@ -9,11 +9,14 @@ import numpy as np
 
 from ..driver.code import Dim3
 from ..errors import LaunchError
+from ..interop.libraries import TracedTensor
 from ..support.nesting import brief
 from ..typing import Dims
 
 
 def _count(what: str, number: Any) -> int:
+    if type(number).__name__ == "SymInt":  # Its value would tie a traced program to one size.
+        raise TracedTensor(f"{what} is symbolic")
     try:
         is_whole_float = isinstance(number, float | np.floating) and number.is_integer()
         count = int(number) if is_whole_float else operator.index(number)

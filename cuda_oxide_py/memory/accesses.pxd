@@ -15,7 +15,7 @@ cdef class Extent:
     cdef readonly Block _block
     cdef readonly object _keep_alive  # What keeps the bytes from being freed. None once closed.
     cdef readonly object _use_hook  # None, or a context manager to enter around each submission.
-    cdef readonly object _autograd  # None, or the PyTorch tensor whose version a write bumps.
+    cdef public object _autograd  # None, or the PyTorch tensor whose version a write bumps.
     cdef readonly Borrow _borrow  # type: Borrow | None  # The borrow that it is a view of.
     cdef readonly bint _readonly
     cdef bint unrestricted  # Whether it is open and not empty, and nothing above limits its use.

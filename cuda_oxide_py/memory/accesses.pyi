@@ -17,7 +17,7 @@ class Extent:
     _block: Final[Block]
     _keep_alive: Final[Any]
     _use_hook: Final[Any]
-    _autograd: Final[Any]
+    _autograd: Any
     _borrow: Final[Borrow | None]
     _readonly: Final[bool]
 

@@ -9,11 +9,11 @@ from cpython.mem cimport PyMem_Calloc, PyMem_Free, PyMem_Realloc
 from cpython.ref cimport Py_XDECREF
 
 from ..driver.table cimport check_alive
-from .block cimport Origin
+from .block cimport Handle, Origin
 from .borrows cimport Claim, blocking_claim, refusal
 from ..order.history cimport READ, WRITE, repeats_latest
 from ..order.region cimport covers, overlap, same
-from ..order.timeline cimport Fence, fences_of
+from ..order.timeline cimport Fence, add_wait, fences_of
 
 from ..compat.torch_private import version_bumper
 from ..errors import BorrowError, ClosedError, ContextMismatchError
@@ -226,6 +226,8 @@ cdef class Accesses:
             used = (<Block>access.block).history if history is None else history
             if not repeats_latest(used, &access.region, access.mode, waiter):
                 used.find_conflicts(&access.region, access.mode, waiter, waits, index)
+            if (<Block>access.block).library is not None and history is None:
+                follow_import(access.keep_alive, waiter, waits, index)
         return 0
 
     def conflicts(self, History history=None) -> list[Fence]:
@@ -246,6 +248,17 @@ cdef class Accesses:
             if access.polling != UNRECORDED:
                 stamp_one(used, &access.region, access.mode, timeline, ticket)
         return 0
+
+
+cdef inline int follow_import(
+    PyObject* handle, Timeline waiter, list waits, Py_ssize_t cause
+) except -1:
+    cdef Fence fence = (<Handle>handle).imported_at if isinstance(<object>handle, Handle) else None
+    if fence is not None and fence.ticket > fence.timeline.completed and (
+        waiter is None or waiter.must_wait_for(fence.timeline, fence.ticket)
+    ):
+        add_wait(waits, fence.timeline, fence.ticket, cause, WRITE)
+    return 0
 
 
 cdef inline Py_ssize_t* place_of(Accesses accesses, const Access* access) noexcept:

@@ -4,6 +4,7 @@ from libc.stdint cimport uint64_t
 from ..order.context cimport Context
 from ..order.history cimport History
 from ..order.region cimport Region
+from ..order.timeline cimport Fence
 
 cpdef enum Origin:
     DEVICE  # From CuPy's allocator.
@@ -18,6 +19,7 @@ cdef class Sharers:
     cdef readonly list streams  # The streams that they were seen on, the latest last.
     cdef readonly set members  # A name for each export or import that keeps the sharing going.
     cdef readonly Py_ssize_t joins  # How often a member has joined.
+    cdef object owner  # None, or the library whose memory it is. Its streams are not remembered.
     cdef bint common  # Whether many blocks have this very object, so that it must not change.
 
     cdef int trim(self) except -1
@@ -32,6 +34,7 @@ cdef class Block:
     cdef public object devices  # For virtual memory, the devices that were granted it; else None.
     cdef readonly Origin origin
     cdef public bint immutable  # Whether its owner says that nobody may write it.
+    cdef public bint address_is_out  # Whether somebody has read its `.ptr`.
     cdef readonly object library  # The library that allocated it, if that has a current stream.
 
     cdef Region region  # All its bytes, which may be more than were asked for.
@@ -46,15 +49,18 @@ cdef class Block:
     cdef public bint pooled  # Whether the owner's death only returns it to a pool, with no wait.
     cdef public bint free_waits  # Whether that death waits for the device, as `cudaFree` does.
     cdef readonly object resizer  # None, or a weak reference to a storage that may free it early.
-    cdef object reused_after  # None, or a stream that comes before any reuse of a foreign block.
+    cdef object reused_after  # None, or the stream on which its library keeps it until work ends.
     cdef public object is_abandoned  # None, or a further test that the program has let go of it.
-    cdef bint was_held  # Whether its foreign owner has been held before.
     cdef bint watched  # Whether some timeline is going to report it to the pool.
     cdef Block older, newer  # Its neighbours while it is parked, and else None.
 
     cpdef int share(self) except -1
-    cpdef int see(self, object stream) except -1
+    cpdef int see(self, object stream, object library=*) except -1
     cpdef int check_not_resized(self) except -1
+
+
+cdef class Handle:
+    cdef public Fence imported_at  # type: Fence | None  # What every use through it has to follow.
 
 
 cdef struct Counters:

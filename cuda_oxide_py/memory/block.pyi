@@ -5,8 +5,8 @@
 Users hold views and storage, which can die at any moment. The block outlives them, because its
 records are what says when the memory is really free.
 
-Another library's work leaves no records. What is known of it is the streams on which that library
-was seen, so each access to a shared block is ordered with all of those.
+Another library's work leaves no records. Its own arrays are ready on its current stream, as they are
+for its own operations. Memory that it was lent is ordered with each stream that it was seen on.
 """
 from typing import final
 from enum import IntEnum
@@ -39,6 +39,7 @@ class Block:
     devices: Any
     origin: Final[Origin]
     immutable: bool
+    address_is_out: bool
     library: Final[Any]
     nbytes: Final[int]
     serial: Final[int]
@@ -61,7 +62,7 @@ class Block:
     def share(self) -> int:
         """Move to the shared history, because other names for the address may now appear."""
 
-    def see(self, stream: Any) -> int:
+    def see(self, stream: Any, library: Any | None=None) -> int:
         """Note that a sharer may have work for the block on this stream."""
 
     def check_not_resized(self) -> int:
@@ -85,6 +86,10 @@ class Block:
 
     def fences(self) -> list[Fence]:
         """For each stream that has not finished with it, the latest access."""
+
+class Handle:
+    """What users' views hold of a block. Each import has one of its own."""
+    imported_at: Fence | None
 
 def foreign_block(context: Context, start: int, nbytes: int, library: Any | None=None) -> Block:
     """Someone else's memory. Its library, if given, is a sharer for good."""

@@ -3,15 +3,15 @@
 Users hold views and storage, which can die at any moment. The block outlives them, because its
 records are what says when the memory is really free.
 
-Another library's work leaves no records. What is known of it is the streams on which that library
-was seen, so each access to a shared block is ordered with all of those.
+Another library's work leaves no records. Its own arrays are ready on its current stream, as they
+are for its own operations. What it was lent is ordered with each stream that it was seen on.
 """
 
 cimport cython
 
 from ..order.history cimport WRITE, Mode, shared
 from ..order.region cimport contiguous
-from ..order.timeline cimport Fence, fences_of
+from ..order.timeline cimport fences_of
 
 from typing import Any
 
@@ -59,9 +59,11 @@ cdef class Block:
             self.history = self.usage = shared
         return 0
 
-    cpdef int see(self, stream: Any) except -1:
+    cpdef int see(self, stream: Any, library: Any = None) except -1:
         """Note that a sharer may have work for the block on this stream."""
-        if self.sharers is None or (self.sharers.streams and self.sharers.streams[-1] is stream):
+        if self.sharers is None or (library is not None and library is self.sharers.owner):
+            return 0
+        if self.sharers.streams and self.sharers.streams[-1] is stream:
             return 0
         cdef Sharers sharers = own_sharers(self)
         if stream in sharers.streams:
@@ -129,6 +131,10 @@ cdef class Block:
         return [fence for fence in fences_of(waits) if fence.ticket > fence.timeline.completed]
 
 
+cdef class Handle:
+    """What users' views hold of a block. Each import has one of its own."""
+
+
 cdef Sharers own_sharers(Block block):
     """The block's sharers, as an object that can be changed."""
     if block.sharers is not None and not block.sharers.common:
@@ -140,7 +146,7 @@ cdef Sharers own_sharers(Block block):
         fresh.streams += block.sharers.streams
         fresh.libraries += block.sharers.libraries
         fresh.members |= block.sharers.members
-        block.sharers = fresh
+        fresh.owner, block.sharers = block.sharers.owner, fresh
     return block.sharers
 
 
@@ -165,4 +171,5 @@ cpdef Block foreign_block(Context context, uint64_t start, uint64_t nbytes, libr
     if library is not None:
         block.library = library
         block.join("owner", library)
+        block.sharers.owner = library
     return block

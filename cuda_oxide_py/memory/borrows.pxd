@@ -9,7 +9,6 @@ from ..order.region cimport Region
 cdef class Borrow:
     cdef readonly str description  # What error messages call it.
     cdef readonly Borrow parent  # type: Borrow | None  # The one through whose view it was opened.
-    cdef object lent_to  # None, or a `with` block inside which its memory needs no view of its own.
     cdef readonly bint open
     cdef public bint handed_over  # Whether its memory's sharers have agreed to leave it alone.
     cdef list claims

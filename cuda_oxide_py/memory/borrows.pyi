@@ -18,7 +18,7 @@ class Borrow:
     open: Final[bool]
     handed_over: bool
 
-    def __init__(self, description: str, parent: Borrow | None=None, lent_to: object | None=None) -> None:
+    def __init__(self, description: str, parent: Borrow | None=None) -> None:
         ...
 
     def end(self) -> None:

@@ -10,7 +10,6 @@ cimport cython
 
 from ..order.history cimport READ
 from ..order.region cimport overlap
-from ..order.scope cimport is_inside
 
 from ..errors import BorrowError
 
@@ -19,16 +18,12 @@ from ..errors import BorrowError
 cdef class Borrow:
     """One `borrow`, `use` block or host access. `Accesses.claim` gives it its claims."""
 
-    def __init__(
-        self, str description not None, Borrow parent=None, lent_to: object = None
-    ) -> None:
+    def __init__(self, str description not None, Borrow parent=None) -> None:
         self.description, self.parent, self.open, self.claims = description, parent, True, []
-        self.lent_to = lent_to
 
     def end(self) -> None:
         cdef Claim claim
         self.open = self.handed_over = False
-        self.lent_to = None
         while self.claims:
             claim = self.claims.pop()
             claim.block.history.claims.remove(claim)
@@ -48,7 +43,7 @@ cdef Claim blocking_claim(Block block, const Region* region, Mode mode, Borrow t
             borrow = through
             while borrow is not None and borrow is not claim.borrow:
                 borrow = borrow.parent
-            if borrow is None and not is_inside(claim.borrow.lent_to):
+            if borrow is None:
                 return claim
     return None
 

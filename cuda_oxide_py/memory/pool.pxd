@@ -17,7 +17,7 @@ cdef class Pool(Holder):
 
     cdef list dropped  # Blocks that finalizers have handed in, and nobody has looked at yet.
     cdef Block parked  # A dummy in the ring of parked blocks, between the newest and the oldest.
-    cdef dict held  # Its keys are the foreign blocks whose owner is held, oldest first.
+    cdef dict held  # The foreign blocks whose owner is held, oldest first, by `key_of`.
     cdef set with_spares  # The contexts that have spare blocks.
 
     cdef Totals device, pinned

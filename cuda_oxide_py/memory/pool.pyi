@@ -12,8 +12,8 @@ it. Waiting in the drop would be safe but slow, and so would a reference from ev
 every argument. So a dropped block is parked, and the timeline of its last access reports it once
 that is complete.
 
-Foreign memory has no drop that we could see. Unless its allocator is sure to reuse it only after
-our work, its owner is held from an access until its accesses are complete.
+Foreign memory has no drop that we could see. Unless its allocator is sure to keep it until our
+work is complete, its owner is held from an access until its accesses are complete.
 Only a pool's own objects die on a user's thread. Any other free can wait for the device, and goes
 to the sweeper.
 """

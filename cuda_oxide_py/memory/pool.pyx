@@ -10,8 +10,8 @@ it. Waiting in the drop would be safe but slow, and so would a reference from ev
 every argument. So a dropped block is parked, and the timeline of its last access reports it once
 that is complete.
 
-Foreign memory has no drop that we could see. Unless its allocator is sure to reuse it only after
-our work, its owner is held from an access until its accesses are complete.
+Foreign memory has no drop that we could see. Unless its allocator is sure to keep it until our
+work is complete, its owner is held from an access until its accesses are complete.
 Only a pool's own objects die on a user's thread. Any other free can wait for the device, and goes
 to the sweeper.
 """
@@ -23,7 +23,7 @@ from ..compat.cpython cimport pop_last, references
 from ..driver.table cimport check_alive, enqueuing, state
 from ..order.history cimport READ, History, Record, shared
 from ..order.timeline cimport in_flight
-from .block cimport counters, new_block, unused
+from .block cimport Handle, counters, new_block, unused
 from ..order.deferred cimport discard, discard_postponed, hurry_all, queues, run_own_releases
 
 import contextlib
@@ -80,6 +80,7 @@ cdef class Pool(Holder):
         if block is not None:
             counters.serials += 1
             block.nbytes, block.serial, block.name = nbytes, counters.serials, None
+            block.address_is_out = False
         return block
 
     cdef bint has_parked(self) except -1:
@@ -106,22 +107,20 @@ cdef class Pool(Holder):
 
     cdef int hold(self, Block block, keep_alive, Timeline timeline, uint64_t ticket) except -1:
         """Keep a foreign block's owner alive until a ticket is complete."""
-        if block.usage is unused:
-            block.usage = History.__new__(History)
-        block.usage.add(&block.region, READ, timeline, ticket)
-        if block.owner is not None:
-            return 0
         if self.backend is None:
             start()
         # Holding the owner itself, and not our storage over it, lets its reference count tell
         # when the program has let go of it.
-        owner = getattr(keep_alive, "_foreign_owner", keep_alive)
+        owner = keep_alive._foreign_owner if isinstance(keep_alive, Handle) else keep_alive
+        if block.owner is None:  # An array from a pool may have had another block at its last use.
+            block = self.held.get(key_of(block, owner), block)
+        if block.usage is unused:
+            block.usage = History.__new__(History)
+        block.usage.add(&block.region, READ, timeline, ticket)
         if block.owner is not None or last_access(block) == NULL:
             return 0
-        block.owner, self.held[block] = owner, None
-        if not block.was_held:  # Memory that is used over and over is not what piles up.
-            block.was_held = True
-            self.newly_held += block.nbytes
+        block.owner, self.held[key_of(block, owner)] = owner, block
+        self.newly_held += block.nbytes
         watch(block)
         return self.request_sweep()
 
@@ -168,6 +167,10 @@ cdef bint needs_idle_blocks() except -1:
 
 cdef inline uint64_t capacity(Block block) noexcept:
     return block.region.end - block.region.start
+
+
+cdef inline size_t key_of(Block block, object owner) noexcept:
+    return <size_t><void*>owner if block.pooled else <size_t><void*>block
 
 
 cdef inline Totals* totals_of(Block block) noexcept:
@@ -219,8 +222,8 @@ cdef int release_reported() except -1:
             if not watch(block):
                 unpark(block)
                 release(block)
-        elif block in pool.held and not watch(block):
-            del pool.held[block]
+        elif pool.held.get(key_of(block, block.owner)) is block and not watch(block):
+            del pool.held[key_of(block, block.owner)]
             let_go(block)
     return 0
 
@@ -389,7 +392,7 @@ cdef list abandoned_blocks():
     cdef Block block
     return [
         block
-        for block in list(pool.held)
+        for block in list(pool.held.values())
         if block.owner is not None
         and references(<PyObject*>block.owner) == 1
         and (block.is_abandoned is None or block.is_abandoned(block.owner))

@@ -38,3 +38,4 @@ cdef void leave(bint pushed) noexcept nogil
 cpdef Context primary_context(int ordinal)
 cdef Context context_of_stream(size_t handle, Context guess)
 cdef Context default_context(Scope scope)
+cdef int check_default_stream(Context context) except -1

@@ -351,6 +351,20 @@ cdef Context default_context(Scope scope):
     return last
 
 
+cdef int check_default_stream(Context context) except -1:
+    """Handle 0 means the default stream of whichever context is current, and that must be ours."""
+    cdef Handle current = NULL
+    driver.context_get(&current)
+    if current == context.handle or current == NULL or <size_t>current in registry.by_handle:
+        return 0
+    if current != primary_context(active().current_device()).handle:
+        raise ContextMismatchError(
+            f"another library has made the context {<size_t>current:#x} current, whose default "
+            "stream cannot be ordered with ours; make a stream of that context the current one"
+        )
+    return 0
+
+
 def current_context() -> Context:
     """The context of the enclosing `with`; else the primary context of CuPy's current device."""
     return default_context(current_scope())

@@ -45,7 +45,6 @@ cdef class Timeline:
     cdef Timeline proxy  # None, or the blocking stream through which it meets the legacy one.
     cdef object proxy_owner  # What destroys that.
     cdef bint blocking  # Whether it has been found to need no proxy.
-    cdef Waited follows  # The last launch with a handshake that it ran, or was made to wait for.
 
     cdef int make_room(self, bint may_wait) except -1
     cdef bint must_wait_for(self, Timeline other, uint64_t ticket) noexcept

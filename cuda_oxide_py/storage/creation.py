@@ -7,6 +7,7 @@ import numpy as np
 from .. import dtypes
 from ..errors import ArgumentError
 from ..interop import imports
+from ..interop.library_arrays import library_view
 from ..memory.block import Origin
 from ..support.nesting import NESTED_TYPES
 from ..typing import DTypeLike, LikeOrder, Order, Shape, StreamLike
@@ -69,7 +70,9 @@ def full(
 def _like(
     array: object, dtype: DTypeLike, order: LikeOrder
 ) -> tuple[tuple[int, ...], DTypeLike, Order]:
-    view = None if isinstance(array, np.ndarray) else imports.import_array(array, None)
+    view = library_view(array)
+    if view is None and not isinstance(array, np.ndarray):
+        view = imports.import_array(array, None)
     if view is None:
         host = transfer.to_numpy(array)
         view = layout_only(0, host.dtype, host.shape, host.strides)
@@ -77,15 +80,15 @@ def _like(
 
 
 def empty_like(
-    array: object, dtype: DTypeLike = None, *, stream: StreamLike = None, order: LikeOrder = "C"
+    array: object, dtype: DTypeLike = None, *, stream: StreamLike = None, order: LikeOrder = "K"
 ) -> Tensor:
-    """`empty`, with the shape and type of a device or host array. `order="K"` keeps Fortran's."""
+    """`empty`, with the shape, the type and the C or Fortran order of a device or host array."""
     shape, element, layout = _like(array, dtype, order)
     return empty(shape, element, stream=stream, order=layout)
 
 
 def zeros_like(
-    array: object, dtype: DTypeLike = None, *, stream: StreamLike = None, order: LikeOrder = "C"
+    array: object, dtype: DTypeLike = None, *, stream: StreamLike = None, order: LikeOrder = "K"
 ) -> Tensor:
     """`zeros`, with a shape, type and order as for `empty_like`."""
     shape, element, layout = _like(array, dtype, order)
@@ -117,10 +120,9 @@ def asarray(
 ) -> Tensor:
     """A tensor that shares a device array's memory, or an upload of anything else.
 
-    `dtype` converts host data. An upload is in C order, unless `order` is `"F"`, or is `"K"` or
-    `"A"` and the host array is in Fortran order. A device array must have the type and order
-    already, since it is never copied; otherwise this raises `ArgumentError`. It does not wait
-    for the GPU.
+    `dtype` converts host data. An upload keeps Fortran order, as in CuPy, unless `order` says
+    otherwise. A device array must have the type and order already, since it is never copied;
+    otherwise this raises `ArgumentError`. It does not wait for the GPU.
     """
     element = None if dtype is None else elements.tensor_element(dtype)
     fortran = order not in (None, "K", "A") and is_fortran(order)
@@ -130,7 +132,7 @@ def asarray(
     source: Any
     if view is None:
         source = transfer.to_numpy(array, element)
-        fortran |= order in ("K", "A") and source.flags.fnc
+        fortran |= order in (None, "K", "A") and source.flags.fnc
         if element is not None and source.dtype != element:
             source = transfer.converted(source, element)
     elif view._block.origin == Origin.PINNED:

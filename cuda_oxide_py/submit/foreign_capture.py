@@ -82,6 +82,8 @@ def _share(block: Block, keep_alive: object, libraries: list[Library]) -> None:
         block.join(keep_alive._membership(), *libraries)
     else:
         block.add_libraries(*libraries)
+        if block.pooled and block.library is not None:
+            block.library.remember(keep_alive, block)
 
 
 def release_captured() -> None:

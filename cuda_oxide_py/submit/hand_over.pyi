@@ -7,13 +7,16 @@ for it: that waits for our earlier accesses, and our later ones wait for it.
 """
 from collections.abc import Callable
 from ..memory.accesses import Extent
-from ..memory.block import Block
+from ..memory.block import Block, Handle
 
 def record_library_work(block: Block, keep_alive, streams) -> bool:
     """Count all that is on these streams now as writes to a block. False if one is capturing."""
 
-def see_current_streams(block: Block) -> None:
-    """Note where a block's sharers may have work for it now. Our own capture's is in its graph."""
+def note_import(block: Block, handle: Handle) -> None:
+    """See to it that every use of a new import follows what its sharers have enqueued so far.
+
+    In our own capture, that is in the graph.
+    """
 
 def take_from_sharers(extent: Extent) -> Callable[[], None] | None:
     """Order some bytes with their sharers' streams, once for all the work that follows.

@@ -7,6 +7,7 @@ for it: that waits for our earlier accesses, and our later ones wait for it.
 from cpython.ref cimport PyObject
 
 from ..memory.accesses cimport Extent, append
+from ..memory.block cimport Handle
 from ..order.history cimport WRITE
 from .operands cimport immediate
 from .sink cimport current_sink, recording_stream
@@ -44,11 +45,20 @@ def record_library_work(Block block not None, keep_alive, streams) -> bool:
     return True
 
 
-def see_current_streams(Block block not None) -> None:
-    """Note where a block's sharers may have work for it now. Our own capture's is in its graph."""
-    if block.sharers is not None and recording_stream(current_sink()) is None:
-        for library in block.sharers.libraries:
-            block.see(library.current(block.context))
+def note_import(Block block not None, Handle handle not None) -> None:
+    """See to it that every use of a new import follows what its sharers have enqueued so far.
+
+    In our own capture, that is in the graph.
+    """
+    if block.sharers is None or recording_stream(current_sink()) is not None:
+        return
+    for library in block.sharers.libraries:
+        stream = library.current(block.context)
+        block.see(stream, library)
+        if library is block.sharers.owner and not is_capturing(timeline_of(stream)):
+            marker = new_submission(None, stream, "this call", immediate)
+            marker.close()
+            handle.imported_at = marker.fence
 
 
 def take_from_sharers(Extent extent not None) -> Callable[[], None] | None:

@@ -24,4 +24,3 @@ cdef list sharer_streams(Accesses accesses, object stream, list also, str what)
 cdef Handshake new_handshake(Timeline timeline, list streams, list also, Work work, list stalled)
 cdef int note_polling(list flags, list stalled, ready, done) except -1
 cdef list stalled_for(Accesses accesses, list streams, Timeline timeline, list waits)
-cdef int note_launch(Timeline timeline, uint64_t ticket, list streams, str name) except -1

@@ -8,7 +8,8 @@ that is on theirs now, and theirs then wait for our work:
     theirs   --their earlier work--record-------------------------wait--their later work-->
     ours     ------------------------------wait--our work--record------------------------->
 
-Work that is on a sharer's only stream needs none of this, which is why that stream is the default.
+For a library's own array, theirs is its current stream and no other. Work on that stream needs none
+of this, which is why it is the default.
 
 Doing that with the legacy stream, where most programs leave their libraries, would put all our
 streams in one line. But the driver orders the legacy stream with every blocking stream, and those

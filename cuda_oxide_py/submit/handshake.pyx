@@ -6,7 +6,8 @@ that is on theirs now, and theirs then wait for our work:
     theirs   --their earlier work--record-------------------------wait--their later work-->
     ours     ------------------------------wait--our work--record------------------------->
 
-Work that is on a sharer's only stream needs none of this, which is why that stream is the default.
+For a library's own array, theirs is its current stream and no other. Work on that stream needs none
+of this, which is why it is the default.
 
 Doing that with the legacy stream, where most programs leave their libraries, would put all our
 streams in one line. But the driver orders the legacy stream with every blocking stream, and those
@@ -23,16 +24,14 @@ from ..driver.table cimport Handle, driver
 from ..memory.block cimport Block, Sharers
 from ..memory.accesses cimport UNRECORDED, Access
 from ..memory.borrows cimport Borrow
-from ..order.context cimport leave
+from ..order.context cimport check_default_stream, leave
 from ..order.history cimport READ
 from ..order.region cimport Region, overlap
 from .placement cimport Library
 from .stream cimport is_capturing, reachable, refuse_foreign_capture, timeline_of
-from ..order.timeline cimport LEGACY, Waited, add_fences, in_flight, lose_track
+from ..order.timeline cimport LEGACY, add_fences, lose_track
 
-from ..support.callsite import warn_once
 from ..backends import active
-from ..errors import PerformanceWarning
 from ..order.deferred import OnDrop
 from ..order.context import ContextGuard
 
@@ -51,6 +50,8 @@ cdef bint has_other_sharers(Accesses accesses, object stream, object library) no
     for index in range(accesses.count):
         if is_shared(&accesses.items[index]):
             sharers = <PyObject*>(<Block>accesses.items[index].block).sharers
+            if library is not None and <Sharers>sharers is (<Library>library).alone:
+                continue
             if not (
                 len((<Sharers>sharers).streams) == 1 == len((<Sharers>sharers).libraries)
                 and PyList_GET_ITEM((<Sharers>sharers).streams, 0) == <PyObject*>stream
@@ -81,8 +82,12 @@ cdef list sharer_streams(Accesses accesses, object stream, list also, str what):
                     if what is not None:
                         refuse_foreign_capture(what)
                     current = None
+                elif current is not stream and what is not None and is_legacy(current):
+                    check_default_stream(block.context)
             if current is not None:
-                block.see(current)
+                block.see(current, library)
+                if current not in found:
+                    found.append(current)
         for other in () if block.sharers is None else block.sharers.streams:
             if other not in found:
                 found.append(other)
@@ -93,6 +98,10 @@ cdef list sharer_streams(Accesses accesses, object stream, list also, str what):
         and reachable(other) is not stream
         and not is_capturing(timeline_of(reachable(other)))
     ]
+
+
+cdef inline bint is_legacy(object stream) except -1:
+    return <size_t>timeline_of(stream).handle == LEGACY
 
 
 cdef Wait spare_event(Timeline timeline):
@@ -131,7 +140,8 @@ cdef bint writes_any(Accesses accesses, list regions) except -1:
     cdef Region region
     for region in regions:
         for index in range(accesses.count):
-            if accesses.items[index].mode != READ and overlap(&accesses.items[index].region, &region):
+            access = &accesses.items[index]
+            if access.mode != READ and overlap(&access.region, &region):
                 return True
     return False
 
@@ -148,7 +158,7 @@ cdef Handshake new_handshake(Timeline timeline, list streams, list also, Work wo
             handshake.unawaited += 1
             continue
         if (
-            <size_t>timeline_of(stream).handle == LEGACY
+            is_legacy(stream)
             and theirs.context is timeline.context._primary
             and (also is None or stream not in also)
         ):
@@ -171,38 +181,6 @@ cdef Timeline proxy_for(Timeline timeline):
                 if timeline.proxy is None:  # Another thread may have been quicker.
                     timeline.proxy, timeline.proxy_owner = proxy, owner
     return timeline.proxy
-
-
-cdef int note_launch(Timeline timeline, uint64_t ticket, list streams, str name) except -1:
-    """Warn if the handshake has put this launch behind another that it does not depend on."""
-    cdef Timeline theirs
-    cdef bint needless = False, through_events = False
-    for stream in streams:
-        theirs = timeline_of(stream)
-        if <size_t>theirs.handle != LEGACY:
-            needless = needless or is_needless(timeline, theirs.follows)
-            theirs.follows, through_events = Waited(timeline.serial, ticket), True
-    if through_events:
-        timeline.follows = Waited(timeline.serial, ticket)
-    if needless:
-        warn_once(
-            f"{name} waits for a launch on another stream although they share no written bytes, "
-            "because another library uses one of its arrays on a third stream or on several. Pass "
-            "that array from `with ox.borrow(array)` or `ox.borrow_mut`, or leave the library on "
-            "its default stream and give each launch a stream=.",
-            PerformanceWarning,
-        )
-    return 0
-
-
-cdef bint is_needless(Timeline timeline, Waited launch) except -1:
-    cdef Timeline other
-    for other in list(in_flight.timelines):
-        if other.serial == launch.serial:
-            return timeline.must_wait_for(other, launch.ticket) and not other.probe(
-                launch.ticket, False
-            )
-    return False
 
 
 @cython.final

@@ -9,9 +9,9 @@ cimport cython
 
 from ..driver.work cimport Work
 from ..memory.block cimport Block
-from ..order.context cimport default_context
+from ..order.context cimport check_default_stream, default_context
 from ..order.scope cimport current_scope
-from ..order.timeline cimport PER_THREAD
+from ..order.timeline cimport LEGACY, PER_THREAD
 from .placement cimport (
     ask_policy, cupy_library, default_stream, first_library_block, stream_in_capture
 )
@@ -134,6 +134,8 @@ cdef class Operands:
         if stream is None and policy is not None:
             return set_stream(self, ask_policy(policy, self.accesses))
         set_stream(self, stream or default_stream(context, library))
+        if <size_t>self.timeline.handle == LEGACY:
+            check_default_stream(context)
         if self.sink is immediate and is_capturing(self.timeline):
             return set_stream(self, own_stream(context, "side"))
         if stream is None and block is not None and block.context is self.timeline.context:

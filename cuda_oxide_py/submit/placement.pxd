@@ -13,14 +13,16 @@ cdef class Library(Holder):
     # What `getter` gave last, and our stream and timeline for that. All are None when idle.
     cdef object last_given, last_stream
     cdef Timeline last_timeline
-    cdef Sharers last_sharers  # None, or the library alone on one stream, for all its new blocks.
+    cdef Sharers alone  # The sharers of all its own blocks.
+    cdef public object remember  # Makes a block the lasting one for an allocation of its own.
 
     cpdef object current(self, Context context)
-    cdef Sharers sole_sharer(self, Context context)
 
 
-cdef Library cupy_library
+cdef Library cupy_library, pytorch
 
+cdef object as_current_stream(object given, Context context)
+cdef bint is_settled(object stream) except -1
 cpdef Library torch_library()
 cpdef Library running_torch()
 cdef object stream_in_capture(Context context, Library besides)

@@ -6,6 +6,7 @@ A policy decides if there is one. Otherwise it is the current stream of the libr
 arrays, or CuPy's for our own, since that is where the user's other work is and so costs no wait.
 Before all of these comes a current stream that is capturing, or its graph would lack the work.
 """
+from typing import Any
 from typing import final
 from collections.abc import Callable
 from ..order.context import Context
@@ -16,6 +17,7 @@ CUPY: Library = ...
 @final
 class Library(Holder):
     """A library that has a current stream. With no `getter`, it is the backend's own: CuPy."""
+    remember: Any
 
     def __init__(self, getter: Callable[[int], object] | None=None) -> None:
         ...
@@ -32,8 +34,8 @@ def running_torch() -> Library | None:
 def running_libraries() -> tuple[Library, ...]:
     ...
 
-def torch_stream_to_replace(stream: Stream) -> Stream | None:
-    """PyTorch's current stream, if a `use` block is to put `stream` in its place. Else None."""
+def stream_to_replace(library: Library | None, stream: Stream) -> Stream | None:
+    """A library's current stream, if a `use` block is to put `stream` in its place. Else None."""
 
 def default_stream(context: Context, library: Library | None) -> Stream:
     """The library's current stream, or a green context's own if that is in another context."""

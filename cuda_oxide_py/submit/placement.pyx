@@ -23,7 +23,10 @@ cdef class Library(Holder):
     """A library that has a current stream. With no `getter`, it is the backend's own: CuPy."""
 
     def __init__(self, getter: Callable[[int], object] | None = None) -> None:
-        self.getter = getter
+        self.getter, self.alone = getter, Sharers()
+        self.alone.libraries.append(self)
+        self.alone.members.add("owner")
+        self.alone.owner, self.alone.common = self, True
 
     cpdef current(self, Context context):  # type: (...) -> Stream
         """Its current stream on this thread, for the context's device."""
@@ -34,10 +37,7 @@ cdef class Library(Holder):
         if timeline is not None and timeline.context is context:
             if is_still(given, timeline) if type(given) is int else given is self.last_given:
                 return stream
-        if type(given) is int:
-            stream = from_handle(given, None, context)
-        else:
-            stream = as_stream(given, context)
+        stream = as_current_stream(given, context)
         timeline = <Timeline?>stream._timeline
         if timeline.identity or <size_t>timeline.handle == LEGACY:
             # A finalizer between the three stores would let another thread mix in its own.
@@ -47,27 +47,19 @@ cdef class Library(Holder):
             del replaced
         return stream
 
-    cdef Sharers sole_sharer(self, Context context):
-        """The sharers of a block that only this library has, on its current stream."""
-        stream, sharers = self.current(context), self.last_sharers
-        if sharers is None or sharers.streams[0] is not stream or not is_settled(stream):
-            sharers = Sharers()
-            sharers.libraries.append(self)
-            sharers.members.add("owner")
-            if is_settled(stream):
-                sharers.streams.append(stream)
-                sharers.common, self.last_sharers = True, sharers
-                self.request_sweep()
-        return sharers
-
     cdef bint holds_any(self) noexcept:
-        return self.last_timeline is not None or self.last_sharers is not None
+        return self.last_timeline is not None
 
     cdef int sweep(self, bint thorough) except -1:
         if thorough:
             self.last_timeline = None  # This goes first, since the others can run finalizers.
-            self.last_stream = self.last_given = self.last_sharers = None
+            self.last_stream = self.last_given = None
         return 0
+
+
+cdef object as_current_stream(object given, Context context):
+    """Our object for what a library's `getter` has given."""
+    return from_handle(given, None, context) if type(given) is int else as_stream(given, context)
 
 
 cdef inline bint is_still(size_t handle, Timeline timeline) except -1:
@@ -77,7 +69,7 @@ cdef inline bint is_still(size_t handle, Timeline timeline) except -1:
     return <size_t>timeline.handle == handle and identity_of(handle) == timeline.identity
 
 
-cdef inline bint is_settled(object stream) except -1:
+cdef bint is_settled(object stream) except -1:
     """Whether it is not capturing. The legacy stream never is, so that needs no asking."""
     cdef Timeline timeline = timeline_of(stream)
     return <size_t>timeline.handle == LEGACY or not is_capturing(timeline)
@@ -85,7 +77,7 @@ cdef inline bint is_settled(object stream) except -1:
 
 cupy_library = Library()
 CUPY: Library = cupy_library
-cdef Library pytorch = Library()  # It has no getter until PyTorch is running.
+pytorch = Library()  # It has no getter until PyTorch is running.
 cdef dict modules = sys.modules
 cdef str STARTED = torch_private.STARTED
 
@@ -124,12 +116,12 @@ cdef object stream_in_capture(Context context, Library besides):
     return None
 
 
-def torch_stream_to_replace(stream: Stream) -> Stream | None:
-    """PyTorch's current stream, if a `use` block is to put `stream` in its place. Else None."""
-    if running_torch() is None:
+def stream_to_replace(Library library: Library | None, stream: Stream) -> Stream | None:
+    """A library's current stream, if a `use` block is to put `stream` in its place. Else None."""
+    if library is None:
         return None
-    current = pytorch.current(timeline_of(stream).context._primary)
-    # Moving PyTorch off a stream that it is capturing would leave its work out of that graph.
+    current = library.current(timeline_of(stream).context._primary)
+    # Moving a library off a stream that it is capturing would leave its work out of that graph.
     return None if current is stream or is_capturing(timeline_of(current)) else current
 
 

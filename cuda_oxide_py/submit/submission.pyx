@@ -17,10 +17,11 @@ cimport cython
 from cpython.ref cimport PyObject
 
 from ..compat.cpython cimport pop_last, references
+from ..compat.cupy_pool cimport is_reused_on
 from ..driver.table cimport Status, check, check_alive, give_up, state
 from ..driver.work cimport KernelLaunch, no_work
 from ..memory.accesses cimport Access, Accesses
-from ..memory.block cimport Block, Origin, counters
+from ..memory.block cimport Block, Handle, Origin, counters
 from ..memory.pool cimport pool
 from ..order.context cimport Context, leave
 from ..order.deferred cimport queues, run_own_releases
@@ -28,13 +29,12 @@ from ..order.timeline cimport Fence, Timeline, add_fences
 from .call_order cimport (
     OPAQUE_IN_POLICY, UNORDERED, add_earlier, displaced_streams, place_of, take_place
 )
-from .handshake cimport (
-    Handshake, has_other_sharers, new_handshake, note_launch, sharer_streams, stalled_for
-)
+from .handshake cimport Handshake, has_other_sharers, new_handshake, sharer_streams, stalled_for
 from .operands cimport immediate
+from .placement cimport cupy_library
 from .route cimport choose_route
 from .sink cimport direct, recording_stream, sink_of
-from .stream cimport is_capturing, timeline_of
+from .stream cimport is_capturing
 from .unsent cimport send_before, unsent
 
 from ..order import observer
@@ -159,8 +159,6 @@ cdef class Live(Sink):
         commit(it, whole)
         if type(work) is KernelLaunch:
             (<KernelLaunch>work).graph = None  # The cache reuses only graphs that nobody holds.
-        if it.other_streams and it.kind == "launch":
-            note_launch(it.timeline, it.ticket, it.other_streams, it.name)
         pool.after_submission(it.timeline, it.ticket)
 
     cpdef order(self, submission):
@@ -305,17 +303,19 @@ cdef inline int keep_memory(Submission self) except -1:
 
 
 cdef inline bint may_be_reused_early(Submission self, const Access* access) except -1:
-    """False if the block's allocator reuses it only after a stream that now follows this work."""
-    stream = (<Block>access.block).reused_after
-    if stream is self.stream:
+    """False if its allocator keeps it for this very stream.
+
+    That another stream waits for the work is not enough, since the next owner may use it anywhere.
+    """
+    cdef Block block = <Block>access.block
+    if block.reused_after is self.stream:
         return False
-    # A stream that is destroyed hands its blocks on to the next with its handle, but not its waits.
-    return not (
-        stream is not None
-        and timeline_of(stream).permanent
-        and self.other_streams is not None
-        and stream in self.other_streams
-    )
+    if block.pooled and block.library is cupy_library:
+        array = <object>access.keep_alive
+        array = array._foreign_owner if isinstance(array, Handle) else array
+        if is_reused_on(array, <size_t>self.timeline.handle):
+            block.reused_after = self.stream
+    return block.reused_after is not self.stream
 
 
 @cython.final

@@ -19,6 +19,7 @@ from ..compat import cupy_private
 from ..compiler.parameters import Form, Parameter
 from ..errors import ArgumentError, BorrowError, LaunchError, LaunchWarning, OxideError
 from ..interop import libraries
+from ..launch.arguments import arg
 from ..launch.simt import arguments
 from ..launch.simt.kernel import RawKernel
 from ..launch.simt.module import RawModule
@@ -31,6 +32,7 @@ from ..support.with_block import undoing
 from ..typing import Arrays, StreamLike
 from ..views import elements
 from .races import RaceFinder
+from .tensor_addresses import TensorAddress, patch_data_ptr
 
 
 def _axes(given: Any) -> Any:
@@ -72,6 +74,9 @@ class CheckedKernel(RawKernel):
         warn(str(error), LaunchWarning)
 
     def _as_cupy_passes(self, index: int, parameter: Parameter, value: object) -> object:
+        if isinstance(value, TensorAddress) and parameter.form == Form.POINTER:
+            tensor = value.tensor()  # The kernel may well be told its strides.
+            return value if tensor is None else arg(tensor, strided=True)
         dtype, theirs = arguments.scalar_type(parameter), _cupy_scalar(value)
         if parameter.form != Form.VALUE or dtype is None or theirs is None:
             return value
@@ -213,6 +218,7 @@ def patch_cupy(strict: bool = False) -> contextlib.AbstractContextManager[object
         raise OxideError("patch_cupy needs CuPy: install the cu12 or the cu13 extra") from error
     if not _simulates():
         cupy_private.RAW_CLASSES.require(OxideError)
+        patch_data_ptr(undo)
     for module in map(sys.modules.__getitem__, cupy_private.MODULES_WITH_RAW_CLASSES):
         for name, ours in (_STRICT if strict else _LENIENT).items():
             undo.callback(setattr, module, name, getattr(module, name))

@@ -4,6 +4,7 @@ import itertools
 import numbers
 import operator
 import struct
+import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -96,6 +97,9 @@ def python_number(value: object) -> bool | int | float | complex | None:
         exact = value if value.dtype.names is None else dtypes.to_floats(value)
         number: bool | int | float | complex = exact.item()
         return number
+    if isinstance(value, getattr(sys.modules.get("torch"), "Tensor", ())):
+        tensor: Any = value
+        return python_number(tensor.item()) if tensor.is_cpu and not tensor.ndim else None
     if isinstance(value, bool):
         return value
     if isinstance(value, numbers.Integral):

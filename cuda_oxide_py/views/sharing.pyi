@@ -26,6 +26,9 @@ class Export:
     block: Final[Block]
     keep_alive: Final[Any]
 
+    def __del__(self):
+        """The current stream may have its last use. A finalizer must not call the driver."""
+
 def share_with_alias(block: Block, storage: object, alias: Block) -> Export:
     """Give a library's new block, which has some of this one's bytes, this one's sharers.
 
@@ -38,7 +41,7 @@ def share_for_good(block: Block, storage, extent: Extent, *libraries):
     Returns the first library's current stream. All their current streams are ordered on return.
     """
 
-def release(block: Block, member, keep_alive):
+def release(block: Block, member, keep_alive, its_streams=()):
     """Remove one sharer. False if that has to be tried again later, as during a capture."""
 
 def memory_pointer(start, nbytes, offset, owner: object, block: Block) -> object:

@@ -16,12 +16,14 @@ made, the consumer still counts as a sharer.
 cimport cython
 
 from ..memory.borrows cimport Borrow, Claim, blocking_claim, refusal
+from ..order.deferred cimport queues
 from ..order.history cimport READ, WRITE, Mode
 from ..order.region cimport Region, covers
 from ..order.scope cimport current_scope
 from ..submit.hand_over cimport hand_over
+from ..submit.placement cimport Library, as_current_stream
 from ..submit.sink cimport current_sink
-from ..submit.stream cimport reachable
+from ..submit.stream cimport is_capturing, reachable, timeline_of
 from ..submit.unsent cimport expose
 from ..memory.block cimport Origin
 from .addresses cimport note_address
@@ -58,8 +60,10 @@ cdef int check_exportable(Extent extent) except -1:
     return 0
 
 
-cdef int order_export(Block block, object keep_alive, object stream, Extent extent) except -1:
-    """With no extent, all of the block is exported."""
+cdef int order_export(
+    Block block, object keep_alive, object stream, Extent extent, library
+) except -1:
+    """With no extent, all of the block is exported. `library` is None, or whose stream it is."""
     cdef Borrow borrow = None if extent is None else extent._borrow
     while borrow is not None:
         # Another library is now working inside the borrow, so its work must meet the sharers.
@@ -68,7 +72,7 @@ cdef int order_export(Block block, object keep_alive, object stream, Extent exte
         return 0
     if not current_sink().note_export(block, keep_alive) or stream is None:
         return 0
-    block.see(stream)
+    block.see(stream, library)
     cdef Region region = block.region if extent is None else extent.region
     cdef Mode mode = WRITE if extent is None else mode_of(extent)
     return hand_over(block, keep_alive, stream, &region, mode)
@@ -78,11 +82,19 @@ cdef int order_export(Block block, object keep_alive, object stream, Extent exte
 cdef class Export:
     """Keeps memory alive for one consumer, which is a sharer until this object dies."""
 
+    def __del__(self):
+        """The current stream may have its last use. A finalizer must not call the driver."""
+        cdef Library library
+        for library in () if queues.closed else self.libraries or ():
+            if library.getter is not None:
+                self.streams.append(library.getter(self.block.context._ordinal))
+
 
 cdef Export joined(Block block, object keep_alive, tuple libraries):
     cdef Export export = Export.__new__(Export)
     export.block, export.keep_alive, member = block, keep_alive, object()
-    export.on_drop = OnDrop(partial(release, block, member, keep_alive), True)
+    export.libraries, export.streams = libraries, []
+    export.on_drop = OnDrop(partial(release, block, member, keep_alive, export.streams), True)
     block.join(member, *libraries)
     return export
 
@@ -92,7 +104,10 @@ cdef Export new_export(Extent extent, object stream, tuple libraries):
     expose(extent._block)
     note_address(extent._keep_alive)
     cdef Export export = joined(extent._block, extent._keep_alive, libraries)
-    order_export(extent._block, extent._keep_alive, stream, extent)
+    if stream is not None:
+        export.streams.append(stream)
+    library = libraries[0] if len(libraries) == 1 else None
+    order_export(extent._block, extent._keep_alive, stream, extent, library)
     return export
 
 
@@ -102,8 +117,7 @@ def share_with_alias(Block block not None, storage: object, Block alias not None
     Whatever uses the alias must hold the result, since that keeps the sharers from being replaced.
     """
     cdef Export export = joined(block, storage, (alias.library,))
-    for stream in alias.sharers.streams:
-        block.see(stream)
+    block.see(alias.library.current(alias.context))
     alias.sharers = block.sharers
     return export
 
@@ -119,16 +133,20 @@ def share_for_good(Block block not None, storage, Extent extent, *libraries):
     note_address(storage)
     block.join(storage._membership(), *libraries)
     stream = libraries[0].current(block.context)
-    order_export(block, storage, stream, extent)
+    order_export(block, storage, stream, extent, None)
     return stream
 
 
-def release(Block block not None, member, keep_alive):
+def release(Block block not None, member, keep_alive, its_streams=()):
     """Remove one sharer. False if that has to be tried again later, as during a capture."""
+    own = [as_current_stream(each, block.context) for each in its_streams]
+    own = [each for each in own if not is_capturing(timeline_of(reachable(each)))]
+    for stream in own:
+        block.see(stream, block.library)
     # On our own memory the last member records for all. Foreign memory has one that never leaves.
     if (block.origin != Origin.FOREIGN and block.leave(member)) or block.sharers is None:
         return True
-    joins, streams = block.sharers.joins, [reachable(each) for each in block.sharers.streams]
+    joins, streams = block.sharers.joins, {reachable(each) for each in block.sharers.streams + own}
     return record_library_work(block, keep_alive, streams) and block.leave(member, joins)
 
 

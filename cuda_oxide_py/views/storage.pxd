@@ -1,11 +1,11 @@
 cimport cython
 from libc.stdint cimport uint64_t
 
-from ..memory.block cimport Block
+from ..memory.block cimport Block, Handle
 
 
 @cython.final
-cdef class Storage:
+cdef class Storage(Handle):
     cdef readonly Block _block
     cdef readonly str _ownership
     cdef object owner  # What keeps foreign memory alive, or the call that frees adopted memory.

@@ -9,7 +9,7 @@ from typing import final
 from collections.abc import Callable
 from typing import Final, Literal, Never
 import cupy
-from ..memory.block import Block
+from ..memory.block import Block, Handle
 from ..order.context import Context
 
 @final
@@ -24,7 +24,7 @@ class Member:
         ...
 
 @final
-class Storage:
+class Storage(Handle):
     """One allocation. Views share it, and it lasts until the last of them and its last GPU use."""
     _block: Final[Block]
     _ownership: Final[str]

@@ -40,7 +40,7 @@ cdef class Member:
 
 
 @cython.final
-cdef class Storage:
+cdef class Storage(Handle):
     """One allocation. Views share it, and it lasts until the last of them and its last GPU use."""
 
     def __init__(self, *args: Never, **kwargs: Never) -> None:
@@ -49,6 +49,7 @@ cdef class Storage:
     @property
     def ptr(self) -> int:
         """The address of the first byte."""
+        self._block.address_is_out = True
         expose(self._block)
         note_address(self)
         return self.start
@@ -136,6 +137,7 @@ def adopt(
     """Storage over memory that the sweeper frees with `release()` after its last access."""
     cdef Block block = new_block(Origin.ADOPTED, context, ptr, nbytes)
     block.share()
+    block.address_is_out = True
     cdef Storage storage = owning(block)
     storage.owner = release  # The collector can see it here, and it may well refer to a view.
     return storage

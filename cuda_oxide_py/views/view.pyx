@@ -219,6 +219,7 @@ cdef class View(Extent):
     def ptr(self) -> int:
         """The address of the first element."""
         self._check_open()
+        self._block.address_is_out = True
         expose(self._block)
         note_address(self._keep_alive)
         return self._address

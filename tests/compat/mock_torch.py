@@ -51,6 +51,7 @@ frames = Namespace(
 skipped = set()
 torch.Tensor = torch.UntypedStorage = Tensor
 torch.strided, torch.compile = "strided", None
+torch.jit = Namespace(is_tracing=bool)
 torch.autograd = Namespace(graph=Namespace(increment_version=_logged("public version")))
 torch.cuda = Namespace(current_stream=_logged("public stream", Namespace(cuda_stream=0)))
 torch._C = Namespace(

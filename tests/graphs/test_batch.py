@@ -317,50 +317,42 @@ def test_work_that_the_host_or_a_library_could_meet_goes_at_once(simt):
     ox.synchronize()
 
 
-def test_a_borrowed_array_of_a_library_is_grouped_and_used_by_its_own_name(kind, streams):
+def test_work_is_grouped_only_while_no_library_can_touch_its_memory(kind):
     pytest.importorskip("cupy")
     x = settled(ramp())
-    theirs = x.to_cupy()
-    with ox.trace() as trace, ox.batch(theirs):
-        kind.affine(theirs, 2, 0)
-        kind.affine(theirs[:32], 0, 5)
-        with pytest.raises(ox.BorrowError, match="held by the batch opened at"):
-            elsewhere(kind.affine, theirs, 0, 0)
-        with ox.batch(theirs, x):
+
+    def kinds_of_work():
+        with ox.trace() as trace, ox.batch():
             kind.affine(x, 1, 1)
-        assert_array_equal(x[:32].to_host(), 6)
-    assert kinds(trace) == ["batch", "batch", "copy"]
-    elsewhere(kind.affine, theirs, 1, 1)
-    assert_array_equal(x.to_host()[32:], 2 * ramp()[32:] + 2)
+            kind.affine(x, 1, 1)
+        return kinds(trace)
+
+    theirs = x.to_cupy()
+    assert kinds_of_work() == ["launch", "launch"]
+    with ox.borrow_mut(theirs) as lent, ox.trace() as trace, ox.batch():
+        kind.affine(lent, 1, 1)
+        assert kinds(trace) == ["launch"]
+    del theirs, lent
+    ox.reclaim.drain()
+    assert kinds_of_work() == ["batch"]
+    assert x.ptr and kinds_of_work() == ["launch", "launch"]
+    assert_array_equal(x.to_host(), ramp() + 7)
 
 
 def test_an_export_inside_the_block_ends_the_grouping_of_its_array(simt):
     pytest.importorskip("cupy")
     x = settled(ramp())
-    first = x.to_cupy()
-    with ox.trace() as trace, ox.batch(first):
+    with ox.trace() as trace, ox.batch():
         second = x.to_cupy()
         simt.affine(second, 2, 0)
         assert kinds(trace) == ["launch"]
-
-
-def test_a_refused_borrow_leaves_nothing_open():
-    x, y = settled(ramp()), settled(ramp())
-    with ox.borrow(y), pytest.raises(ox.BorrowError), ox.batch(x, y):
-        pass
-    with pytest.raises(ox.ArgumentError, match="a device array is needed"), ox.batch(x, ramp()):
-        pass
-    with ox.trace() as trace:
-        elsewhere(x.fill, 1)
-        x.fill(2)
-    assert kinds(trace) == ["fill", "fill"]
 
 
 def test_a_batch_inside_a_capture_and_a_capture_inside_a_batch_are_recorded(kind):
     x = settled(ramp())
     with ox.batch():
         kind.affine(x, 1, 1)
-        with ox.capture() as graph, ox.batch(x):
+        with ox.capture() as graph, ox.batch():
             kind.affine(x, 2, 0)
             with pytest.raises(ox.CaptureError):
                 x.to_host()
@@ -534,7 +526,7 @@ def test_ctrl_c_in_a_send_loses_no_call_that_has_returned(simt, calls):
 
 def test_an_ended_batch_keeps_nothing_and_cannot_be_entered_again(simt):
     x = settled(ramp())
-    alive, block = weakref.ref(x), ox.batch(x)
+    alive, block = weakref.ref(x), ox.batch()
     with block:
         simt.affine(x, 2, 0)
     del x

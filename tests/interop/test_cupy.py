@@ -3,6 +3,7 @@
 On the simulator a CuPy array exists only over our memory, and CuPy itself runs nothing.
 """
 
+import operator
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 
@@ -439,3 +440,18 @@ def test_clearing_cupys_memo_unloads_nothing_of_ours(kind):
     x[::2].fill(0)
     kind.affine(x, 2, 0)
     assert_array_equal(x[::-1].to_host(), (2 * ramp() * (ramp() % 2))[::-1])
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("fft.rfft2", "fft.fft", "fft.ifft2", "zeros_like", "ones_like", "linalg.norm", "cumsum"),
+        *("roll", "sort", "flip", "diff", "unique", "copy", "linalg.inv", "median", "tril"),
+    ],
+)
+def test_cupys_functions_take_our_tensors(name):
+    function, host = operator.attrgetter(name)(cupy), np.eye(8, dtype="f4") + 2
+    more = (3,) * (name == "roll")
+    found, expected = function(ox.asarray(host), *more), function(cupy.asarray(host), *more)
+    np.testing.assert_array_equal(cupy.asarray(found).get(), expected.get())

@@ -1,12 +1,12 @@
 """Which launches overlap beside a library, on its default stream and on streams of its own."""
 
 import threading
-import warnings
 from types import SimpleNamespace
 
 import pytest
 from kernels import ramp, settled
 from numpy.testing import assert_array_equal
+from stress.other_libraries import Simulated
 
 import cuda_oxide_py as ox
 from cuda_oxide_py.backends import active
@@ -91,37 +91,147 @@ def test_cupys_waits_on_the_legacy_stream_cover_our_launch(streams):
     assert streams[0].query()
 
 
-def read_on_each(kind, streams, common, outputs):
-    for stream, output in zip(streams, outputs, strict=True):
-        with active().make_current(stream, 0):
-            kind.copy(common, output)
+def owned():
+    """Its memory is not ours, and is freed when it dies."""
+    if ox.backend() == "sim":
+        return Simulated().allocate(ramp().view("i4")).view("f4")
+    return cupy.asarray(ramp())
 
 
-def test_one_input_on_a_librarys_several_streams_warns_once_and_names_the_fix(simt, streams):
-    [common], outputs = cupy_arrays(1), [settled(ramp()) for _ in streams]
-    with hold(streams[0]), warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        for _ in range(2):
-            read_on_each(simt, streams, common, outputs)
-    [warning] = caught
-    assert warning.category is ox.PerformanceWarning and "ox.borrow" in str(warning.message)
-    assert warning.filename.endswith("kernels.py")
+def test_a_librarys_array_is_ready_on_its_current_stream_and_no_earlier_one(kind, streams):
+    common, outputs = owned(), [settled(ramp()) for _ in streams]
+    ox.synchronize()
+    with hold(streams[0]):
+        for stream, output in zip(2 * streams, 2 * outputs, strict=True):
+            with active().make_current(stream, 0):
+                kind.copy(common, output)
+        assert finishes(streams[3])
+
+
+def test_our_own_conflicting_uses_are_ordered_under_any_current_streams(kind, streams):
+    (a, b, c, _), x = streams, owned()
+    ox.synchronize()
+    with hold(a):
+        for stream, part in (a, x[:32]), (b, x[32:64]), (c, x[:64]):
+            with active().make_current(stream, 0):
+                kind.affine(part, 2, 0)
+        assert finishes(b) and not c.query()
+    ox.synchronize()
+    assert_array_equal(ox.asarray(x)[:64].to_host(), 4 * ramp(64))
+
+
+def test_on_another_stream_a_launch_is_ordered_both_ways_with_the_current_one(kind, streams):
+    (current, other, *_), x = streams, owned()
+    for held, behind in (current, other), (other, current):
+        ox.synchronize()
+        with active().make_current(current, 0), hold(held):
+            kind.affine(x, 2, 0, stream=other)
+            assert not behind.record().query()
+
+
+def test_every_use_of_an_import_follows_the_stream_that_was_current_then(kind, streams):
+    (a, b, c, _), theirs, outputs = streams, owned(), [settled(ramp()) for _ in range(2)]
+    ox.synchronize()
+    with hold(a):
+        with active().make_current(a, 0):
+            ours = ox.asarray(theirs)
+        for stream, source, output in zip((b, c), (theirs, ours), outputs, strict=True):
+            with active().make_current(stream, 0):
+                kind.copy(source, output)
+        assert finishes(b) and not c.query()
+
+
+def test_a_use_block_is_ordered_both_ways_with_cupys_previous_stream(streams):
+    previous, inside, *_ = streams
+    for held, behind in (previous, inside), (inside, previous):
+        ox.synchronize()
+        with active().make_current(previous, 0), hold(held):
+            with ox.use(stream=inside):
+                pass
+            assert not behind.record().query()
+
+
+def test_the_stream_on_which_an_export_dies_is_one_of_its_streams(simt, streams):
+    (a, b, *_), x, y = streams, settled(ramp()), settled(ramp())
+    theirs = x.to_cupy()
+    with hold(a):
+        with active().make_current(a, 0):
+            with untracked():
+                simt.affine(x, 0, 7, stream=a)
+            del theirs
+        simt.copy(x, y, stream=b)
+        assert not b.query()
+    assert_array_equal(y.to_host(), 7)
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("name", ["cupy", "torch"])
+def test_a_dropped_array_is_safe_whichever_stream_its_memory_goes_to(simt, streams, name):
+    library, (a, b, *_), y = pytest.importorskip(name), streams, settled(ramp())
+    options = {"dtype": library.float32} | ({"device": "cuda"} if name == "torch" else {})
+    for _ in range(10):  # An array is remembered only now and then.
+        x = library.ones(y.size, **options)
+        cupy.cuda.runtime.deviceSynchronize()
+        with hold(a):
+            simt.copy(x, y, stream=a)
+            del x
+            z = library.empty(y.size, **options)
+            with untracked():
+                simt.affine(z, 0, 0, stream=b)
+            b.synchronize()
+        assert_array_equal(y.to_host(), 1)
+
+
+@pytest.mark.gpu
+def test_a_storage_that_is_freed_and_regrown_is_protected_every_time(simt):
+    torch = pytest.importorskip("torch")
+    side, y = torch.cuda.Stream(), settled(ramp())
+    with torch.cuda.stream(side):
+        x = torch.ones(y.size, device="cuda")
+        x.fill_(1)
+    for _ in range(12):
+        torch.cuda.synchronize()
+        with hold(torch.cuda.current_stream()):
+            simt.copy(x, y)
+            address = x.data_ptr()
+            x.untyped_storage().resize_(0)
+            with torch.cuda.stream(side):
+                assert torch.empty(y.size, device="cuda").data_ptr() != address
+        torch.cuda.synchronize()
+        with torch.cuda.stream(side):
+            x.untyped_storage().resize_(4 * y.size)
+            x.fill_(1)
+
+
+@pytest.mark.gpu
+def test_the_default_stream_of_another_librarys_context_is_refused(simt, streams):
+    from cuda.bindings import driver as cu
+
+    x, theirs = settled(ramp()), cupy.asarray(ramp())
+    _, resource = cu.cuDeviceGetDevResource(0, cu.CUdevResourceType.CU_DEV_RESOURCE_TYPE_SM)
+    _, described = cu.cuDevResourceGenerateDesc([resource], 1)
+    _, green = cu.cuGreenCtxCreate(described, 0, 1)
+    cu.cuCtxPushCurrent(cu.cuCtxFromGreenCtx(green)[1])
+    try:
+        for array, stream in (x, None), (theirs, streams[0]):
+            with pytest.raises(ox.ContextMismatchError, match="another library has made"):
+                simt.affine(array, 2, 0, stream=stream)
+        simt.affine(x, 2, 0, stream=streams[0])
+    finally:
+        cu.cuCtxPopCurrent()
+    assert_array_equal(x.to_host(), 2 * ramp())
 
 
 @pytest.mark.filterwarnings("error")
-def test_the_fix_overlaps_the_launches_and_needed_waits_never_warn(streams):
+def test_a_borrow_lets_the_launches_on_an_export_overlap(streams):
     step = ox.RawKernel('extern "C" __global__ void step(float* a, float* b) { *b = *a; }', "step")
     step.compile()
-    (common, chained), outputs = cupy_arrays(2), [settled(ramp()) for _ in streams]
-    with hold(streams[0]):
-        with ox.borrow(common) as lent:
-            for stream, output in zip(streams, outputs, strict=True):
-                with active().make_current(stream, 0):
-                    step((1,), (1,), (lent, output), stream=stream)
-            assert finishes(streams[3])
-        for stream in 2 * streams:
+    [common], outputs = cupy_arrays(1), [settled(ramp()) for _ in streams]
+    with hold(streams[0]), ox.borrow(common) as lent:
+        for stream, output in zip(streams, outputs, strict=True):
             with active().make_current(stream, 0):
-                step((1,), (1,), (chained, chained))
+                step((1,), (1,), (lent, output), stream=stream)
+        assert finishes(streams[3])
 
 
 def test_a_thread_that_reuses_an_ident_still_follows_the_first_ones_default_stream(simt, streams):

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from kernels import TILE, N, ramp, settled, tile_copy
 from numpy.testing import assert_array_equal
+from programs import python
 
 import cuda_oxide_py as ox
 from cuda_oxide_py.testing import hold
@@ -253,3 +254,48 @@ def test_what_pytorch_cannot_hold_is_refused():
         settled(ramp())[::-1].to_torch()
     with pytest.raises(BufferError, match="tf32"):
         ox.zeros(4, ox.dtypes.tf32).to_torch()
+
+
+def test_a_cpu_tensor_of_no_axes_is_a_scalar(kind):
+    x = torch.ones(128, device="cuda")
+    args = x, torch.tensor(3.0), torch.tensor(1.0)
+    is_simt = type(kind).__name__ == "Simt"
+    kind.kernels["affine"](*[(4,), (32,), (*args, 128)] if is_simt else [(4,), args])
+    assert (x == 4).all()
+
+
+def test_pytorch_may_not_write_a_borrowed_tensor(simt):
+    x = torch.ones(128, device="cuda")
+    with ox.borrow_mut(x) as lent:
+        simt.affine(lent, 2, 0)
+    with pytest.raises(ox.BorrowError, match="PyTorch wrote the tensor"), ox.borrow(x):
+        x += 1
+    with ox.borrow(x[:64]):
+        x[64:] += 1
+
+
+def test_under_the_patch_data_ptr_remembers_its_tensor():
+    script = """import pickle, warnings, cuda_oxide_py as ox
+ox.testing.patch_cupy(strict=True)
+import cupy, torch
+k = cupy.RawKernel('extern "C" __global__ void k(float* x) { x[threadIdx.x] += 1; }', "k")
+x = torch.zeros(4, 4, device="cuda")
+k((1,), (4,), (x.T.data_ptr(),))
+k((1,), (4,), (x[1:].data_ptr() + 16,))
+print(x.sum(1).tolist(), x._version, type(pickle.loads(pickle.dumps(x.data_ptr()))))
+half = x.half()
+try:
+    k((1,), (4,), (half.data_ptr(),))
+except ox.ArgumentError as error:
+    print("float16" in str(error))"""
+    assert python("-c", script).endswith("[4.0, 0.0, 4.0, 0.0] 0 <class 'int'>\nTrue\n")
+
+
+def test_an_allocator_that_insists_on_pytorchs_stream_does_not_stop_ours():
+    cupy = pytest.importorskip("cupy")
+
+    def insisting(nbytes):
+        raise RuntimeError("The current stream set in PyTorch and CuPy must be same")
+
+    with cupy.cuda.using_allocator(insisting):
+        assert not ox.zeros(5 << 20, "u1").to_host().any()

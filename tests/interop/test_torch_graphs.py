@@ -241,3 +241,10 @@ def test_streams_and_events_pass_both_ways(simt, streams):
             event.record(side)
             streams[1].wait(event)
             assert not streams[1].query()
+
+
+def test_triton_takes_our_tensor(streams):
+    kernel = pytest.importorskip("triton_kernel").double
+    x, y = settled(ramp()), settled(ramp())
+    kernel[(1,)](x, y, N)
+    assert_array_equal(y.to_host(stream=streams[0]), 2 * ramp())

@@ -222,6 +222,6 @@ def test_large_transfers_go_in_pieces(monkeypatch):
     # A small array in C order would take a shorter way, which never needs pieces.
     data = np.asfortranarray(np.arange(3 * 40 * 5, dtype="f4").reshape(3, 40, 5))
     with ox.trace() as trace:
-        x = ox.asarray(data)
+        x = ox.asarray(data, order="C")
         assert_array_equal(x.T.to_host(), data.T)
     assert max(use.end - use.start for each in trace.submissions[:24] for use in each.uses) <= 100

@@ -108,7 +108,7 @@ def test_reshape_takes_numpys_keywords():
 @pytest.mark.parametrize("make", [ox.asarray, np.asarray])
 def test_an_array_like_another(make):
     model = make(GRID).T
-    like, kept = ox.empty_like(model), ox.zeros_like(model, "i2", order="K")
+    like, kept = ox.empty_like(model, order="C"), ox.zeros_like(model, "i2")
     assert (like.shape, like.dtype, like.is_contiguous) == ((6, 4), np.float32, True)
     assert (kept.shape, kept.dtype, kept.strides) == ((6, 4), np.int16, (2, 12))
     assert not kept.to_host().any()

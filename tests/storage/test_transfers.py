@@ -84,10 +84,10 @@ def test_a_non_blocking_copy_stages_pageable_memory_and_takes_pinned_tensors(str
 
 @pytest.mark.parametrize("order", [None, "C", "F", "K", "A"])
 @pytest.mark.parametrize("given", "CF")
-def test_an_upload_has_the_order_that_numpy_would_give_or_else_c(given, order):
+def test_an_upload_has_the_order_that_numpy_would_give(given, order):
     host = np.asarray(ramp(24).reshape(2, 3, 4), order=given)
     x = ox.asarray(host, "f8", order=order)
-    assert x.strides == np.array(host, "f8", order=order or "C").strides
+    assert x.strides == np.array(host, "f8", order=order or "K").strides
     assert_array_equal(x.to_host(), host)
 
 

@@ -155,12 +155,7 @@ MUTANTS = [
         "if True:\n            release",
         True,
     ),
-    Mutant(
-        "holds end at the next sweep",
-        POOL,
-        "block in pool.held and not watch(block)",
-        "block in pool.held",
-    ),
+    Mutant("holds end at the next sweep", POOL, "is block and not watch(block)", "is block"),
     Mutant("a parked block waits for one stream only", POOL, "if not watch(block):", "if True:"),
     Mutant(
         "a large block is not parked",
@@ -227,11 +222,13 @@ MUTANTS = [
         "0",
         True,
     ),
-    Mutant("a use does not see the current stream", HANDSHAKE, "block.see(current)", "pass"),
+    Mutant(
+        "a use does not see the current stream", HANDSHAKE, "if current is not None:", "if False:"
+    ),
     Mutant(
         "an import does not see the current stream",
         HAND_OVER,
-        "block.see(library.current(block.context))",
+        "handle.imported_at = marker.fence",
         "pass",
     ),
     Mutant(
@@ -259,7 +256,12 @@ MUTANTS = [
         "Member(None)",
     ),
     Mutant("an alias has sharers of its own", SHARING, "alias.sharers = block.sharers", "pass"),
-    Mutant("an alias's first stream is lost", SHARING, "in alias.sharers.streams:", "in ():"),
+    Mutant(
+        "an alias's first stream is lost",
+        SHARING,
+        "block.see(alias.library.current(alias.context))",
+        "pass",
+    ),
     Mutant(
         "a death on another thread is not waited for",
         "order/deferred.pyx",
@@ -296,18 +298,12 @@ MUTANTS = [
         "True",
         True,
     ),
-    Mutant(
-        "needed waits are warned of",
-        HANDSHAKE,
-        "timeline.must_wait_for(other, launch.ticket) and ",
-        "",
-    ),
     Mutant("blocks change their common sharers", BLOCK, "and not block.sharers.common:", ":"),
     Mutant(
         "any foreign block is reused in order",
         SUBMISSION,
-        "if stream is self.stream:",
-        "if True:",
+        "return block.reused_after is not self.stream",
+        "return False",
         True,
     ),
     Mutant(
@@ -418,8 +414,8 @@ MUTANTS = [
     Mutant("a group waits for one of its streams", GROUP, "    if others:", "    if False:"),
     Mutant("one stream waits for a group", GROUP, "in others:\n        if", "in ():\n        if"),
     Mutant("a batch defers opaque work", BATCH, "submission.accesses.opaque", "False"),
-    Mutant("a batch defers pinned work", BATCH, "block.origin == Origin.PINNED", "False"),
-    Mutant("a batch goes on after an export", BATCH, "view._borrow.handed_over = False", "pass"),
+    Mutant("a batch defers pinned work", BATCH, "block.origin != Origin.DEVICE or ", ""),
+    Mutant("a batch goes on after an export", BATCH, " or block.sharers is not None", ""),
     # Large graphs, and the cache
     Mutant(
         "columns that wrap into the next row are missed",
@@ -540,5 +536,15 @@ MUTANTS = [
         "compiler/ptx/analysis.py",
         "return steps, True",
         "return steps, False",
+    ),
+    Mutant("a batch defers work on a known address", BATCH, " or block.address_is_out", ""),
+    Mutant(
+        "a library's earlier streams are remembered",
+        BLOCK,
+        "(library is not None and library is self.sharers.owner)",
+        "False",
+    ),
+    Mutant(
+        "an export's last stream is missed", SHARING, "if library.getter is not None:", "if False:"
     ),
 ]

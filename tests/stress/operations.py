@@ -104,12 +104,11 @@ class Workload:
     @operation
     def batch(self):
         """Only its last call writes `x`, so it is right to stop after any of them."""
-        exported = self.x.to_cupy()
-        with ox.batch(exported):
+        with ox.batch():
             temporary = ox.zeros(START.shape, np.int32)
             for half in slice(8), slice(8, None):
                 temporary[:, half].copy_from(self.source[:, half], stream=self.stream())
-            self.mix(exported, temporary)
+            self.mix(self.x, temporary)
 
     @operation
     def replay(self):

@@ -47,6 +47,9 @@ class CuPy(_Real):
     def allocate(self, values):
         return cupy.asarray(values)
 
+    def empty(self, shape):
+        return cupy.empty(shape, np.int32)
+
     @contextlib.contextmanager
     def capture(self):
         graphs = []
@@ -87,6 +90,9 @@ class PyTorch(_Real):
 
     def allocate(self, values):
         return self._torch.tensor(values, device="cuda")
+
+    def empty(self, shape):
+        return self._torch.empty(shape, dtype=self._torch.int32, device="cuda")
 
     @contextlib.contextmanager
     def capture(self):
@@ -155,6 +161,9 @@ class Simulated:
         address, memory, _ = active().allocate(values.nbytes, 0)
         as_bytes(address, values.nbytes)[:] = values.reshape(-1).view(np.uint8)
         return _cupy_over(address, values.shape, values.strides, SimpleNamespace(memory=memory))
+
+    def empty(self, shape):
+        return self.allocate(np.zeros(shape, np.int32))
 
     def work(self, array, salt):
         stream, pointer = active().current_stream(0), ox.unsafe.pointer(array.data.ptr)

@@ -283,7 +283,6 @@ def exit_with_work_in_flight():
 
 
 if __name__ == "__main__":
-    warnings.simplefilter("ignore", ox.PerformanceWarning)
     mixing.load()
     for name in sys.argv[1:]:
         try:

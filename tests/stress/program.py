@@ -13,9 +13,11 @@ from functools import partial
 from random import Random
 from typing import Any, NamedTuple
 
+import cupy
 import numpy as np
 
 import cuda_oxide_py as ox
+from cuda_oxide_py.submit.stream import as_stream
 
 from . import mixing, other_libraries
 
@@ -179,6 +181,18 @@ class Program:
         salt = self.salt()
         self.world.mix(self.mix_args(target, source, salt), self.stream())
         self.mirror(mixing.host_mix, target.mirror, source.mirror, salt)
+
+    @contextlib.contextmanager
+    def on_its_stream(self, library, *arrays):
+        """A library's own arrays change streams only as its own operations would need them to."""
+        is_own = any(each.ours.storage.ownership != "owned" for each in arrays)
+        usual, its = as_stream(cupy.cuda.Stream.null), as_stream(library.stream)
+        if is_own:
+            its.wait(usual)
+        with library.current():
+            yield
+        if is_own:
+            usual.wait(its)
 
     def keep(self, things, thing):
         if len(things) >= MOST:
@@ -405,11 +419,30 @@ class Program:
     def use_their_temporary(self):
         """The library drops it with our read in flight, and would like the same block at once."""
         library, values = self.random.choice(self.world.libraries), self.values((ROWS, COLUMNS))
-        with library.current():
+        target = self.window(values.shape)
+        with self.on_its_stream(library, target):
             theirs = library.allocate(values.copy())
-            self.mix(self.window(values.shape), Window(None, values, theirs))
+            self.mix(target, Window(None, values, theirs))
             del theirs
             library.allocate(-values)
+
+    @action
+    def reuse_their_temporary_elsewhere(self):
+        """The next owner of the block writes it on a stream that has waited for nothing."""
+        library, values = self.random.choice(self.world.libraries), self.values((ROWS, COLUMNS))
+        target, salt = self.window(values.shape), self.salt()
+        first, second = self.random.sample(self.world.streams, 2)
+        with self.on_its_stream(library, target):
+            theirs = library.allocate(values.copy())
+            as_stream(library.stream).synchronize()  # Its other free blocks are then idle.
+            self.world.mix(self.mix_args(target, Window(None, values, theirs), salt), first)
+            del theirs
+            following = library.empty(values.shape)
+            with ox.unsafe.untracked():
+                args = self.mix_args(*[Window(None, values, following)] * 2, salt)
+                self.world.mix((*args[:-1], 0), second)
+            second.synchronize()
+        mixing.host_mix(target.mirror, values, salt)
 
     @action
     def launch_in_their_capture(self):
@@ -423,7 +456,7 @@ class Program:
         )
         with library.capture() as replay:
             contextvars.Context().run(self.world.mix, args)  # No `with` block names a stream there.
-        with library.current():
+        with self.on_its_stream(library, target, source):
             for _ in range(replays):
                 replay()
             # The runtime learns of the replays' stream from a use, as for any of a library's work.
@@ -438,11 +471,13 @@ class Program:
         with library.current():
             theirs = library.allocate(values.copy())
             array = Array(ox.asarray(theirs), values, library)
-        array.theirs = theirs if self.random.random() < 0.7 else None
+        if self.random.random() < 0.7:
+            with self.on_its_stream(library, array):
+                array.theirs = theirs
         self.keep(self.arrays, array)
 
     def export(self, array):
-        with array.library.current():
+        with self.on_its_stream(array.library, array):
             array.theirs = self.random.choice(array.library.exports)(array.ours)
             again = ox.asarray(array.theirs)  # so that the stream is known when it is passed bare
         if self.random.random() < 0.3:  # The program goes on with both names.
@@ -454,9 +489,9 @@ class Program:
         array, salt = self.random.choice(self.arrays), self.salt()
         if array.theirs is None:
             self.export(array)
-        if cycles := self.delay():
-            mixing.delay(array.library.stream, cycles)
-        with array.library.current():
+        with self.on_its_stream(array.library, array):
+            if cycles := self.delay():
+                mixing.delay(array.library.stream, cycles)
             array.library.work(array.theirs, salt)
         array.library.host_work(array.mirror, salt)
         if self.random.random() < 0.4:
@@ -477,11 +512,10 @@ class Program:
     def batch_a_loop(self):
         """The same calls in each round, so that the later ones go as a graph."""
         names, seed = self.random.choices(GROUPED, k=5), self.salt()
-        lent = [each.ours for each in self.arrays if self.random.random() < 0.9]
         outer, was_placed, self.placed = self.random, self.placed, True
         for _ in range(3):
             self.random = Random(seed)
-            with ox.batch(*lent):
+            with ox.batch():
                 for name in names:
                     getattr(self, name)()
         self.random, self.placed = outer, was_placed

@@ -12,7 +12,6 @@ import mmap
 import sys
 import threading
 import time
-import warnings
 from concurrent import futures
 from pathlib import Path
 from random import Random
@@ -154,8 +153,6 @@ def main():
     options, start, rounds = parser.parse_args(), time.monotonic(), []
     if options.often:
         WEIGHTS[ACTIONS.index(options.often)] += sum(WEIGHTS)
-
-    warnings.simplefilter("ignore", ox.PerformanceWarning)
 
     def still_going():
         # This timer needs no GIL, and prints every thread's stack before it ends the process.

@@ -17,7 +17,6 @@ from stress.leaks import held_bytes
 from stress.program import ACTIONS, Program, World
 from stress.soak import soak
 
-pytestmark = pytest.mark.filterwarnings("ignore::cuda_oxide_py.PerformanceWarning")
 SEEDS = st.integers(0, 2**32)
 
 

@@ -204,3 +204,11 @@ def test_each_device_has_its_own_arrays(cp):
     with cp.cuda.Device(1):
         y = cp.asarray(x)
     assert (x.device.id, y.device.id, y[1:].device.id, y.tolist()) == (0, 1, 1, [0, 1, 2])
+
+
+def test_the_stand_in_may_not_write_a_borrowed_array(cp):
+    x = cp.zeros(4, "f4")
+    with ox.borrow(x):
+        assert x.sum() == 0
+        with pytest.raises(ox.BorrowError, match="held by the borrow"):
+            x[0] = 1

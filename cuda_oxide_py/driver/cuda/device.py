@@ -235,6 +235,8 @@ class Cuda:
             memptr = (getattr(self._replaced, "allocator", None) or cupy.cuda.alloc)(nbytes)
         except cupy.cuda.runtime.CUDARuntimeError as error:
             table.fail(error.status)
+        except RuntimeError:  # An allocator that draws on PyTorch's may insist on PyTorch's stream.
+            memptr = cupy.get_default_memory_pool().malloc(nbytes)
         finally:
             before.use()
         pooled = isinstance(memptr.mem, cupy.cuda.memory.PooledMemory)

@@ -1,12 +1,12 @@
 """`RawKernel`: CuPy's, with checks, ordering and lifetimes."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, TextIO
 
 from ...compat.cupy_private import kernel_settings
-from ...compat.torch_private import hide_from_dynamo
+from ...compat.torch_private import hide_from_dynamo, seen_by_dynamo
 from ...compiler.effects import Effects
 from ...compiler.parameters import Parameter
 from ...compiler.signature import parse_signature
@@ -16,13 +16,14 @@ from ...interop.libraries import check_from_cupy
 from ...order.context import Context, ContextGuard, current_context
 from ...storage import pickling
 from ...support.nesting import brief
-from ...typing import Arrays, Dims
+from ...typing import Arrays, Dims, StreamLike
 from ..checks import about_kernel
 from ..config import LaunchConfig, LaunchContract, dimensions
 from ..launcher import fast_calls
 from ..loaded import Code, LoadedKernel
 from ..prepared import Launch, check_preparable
 from ..reporting import reporting
+from ..torch_ops import key_for, record_or_launch
 from .loading import HasCode, ModuleCode
 from .packing import SimtLauncher
 
@@ -78,6 +79,8 @@ class RawKernel(SimtLauncher, HasCode):
     fit, `LaunchError` for a shape that does not, or `BorrowError`.
     """
 
+    _constant_positions: tuple[int, ...] = ()
+
     def __init__(
         self,
         code: str,
@@ -98,7 +101,7 @@ class RawKernel(SimtLauncher, HasCode):
         if not isinstance(name, str) or not name:
             raise ArgumentError(f"a kernel's name is a string that is not empty; got {brief(name)}")
         hide_from_dynamo()
-        self._module, self._signature = module, signature
+        self._module, self._signature, self._key = module, signature, key_for(self)
         self._declared = None if signature is None else parse_signature(signature)
         self._code = Code(partial(_load, module, name))
         super().__init__(name, self._code, module.settings.enable_cooperative_groups)
@@ -117,6 +120,30 @@ class RawKernel(SimtLauncher, HasCode):
         settings: list[Any] = [state.get(name) for name in _SETTINGS]
         module = ModuleCode.checked(state["code"] or None, *settings)
         return cls._of(module, state["name"], None)
+
+    @seen_by_dynamo
+    def __call__(
+        self,
+        grid: Dims,
+        block: Dims,
+        args: Sequence[Any],
+        *,
+        shared_mem: int = 0,
+        stream: StreamLike = None,
+        read: Arrays = (),
+        write: Arrays = (),
+        programmatic_dependent_launch: bool = False,
+    ) -> None:
+        options = stream, read, write, programmatic_dependent_launch
+        record_or_launch(self, [grid, block, shared_mem], args, options)
+
+    def _describe(self, examples: tuple[Any, ...]) -> tuple[object, list[object] | None]:
+        """For `torch_ops`: what tells it from other kernels, and the examples that it writes."""
+        context = current_context()
+        written = self._signature_in(context).written_among(examples)
+        has_more = any(mode != "read" for _, mode in self._effects(context).variables)
+        identity = self._module.code, self.ptx, self._name, self._signature
+        return identity, None if has_more else written
 
     def _loaded(self, context: Context | None = None) -> LoadedKernel:
         return self._code.on(context or current_context())

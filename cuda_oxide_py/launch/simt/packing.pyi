@@ -7,9 +7,7 @@ for its usual values, and remembers the element types that the rules have let th
 else goes to the rules, which also word every error. The fields of a tuple and the items of a list
 are packed as arguments are, the first into the struct's bytes and the second into a table.
 """
-from collections.abc import Sequence
 from typing import Any
-from ...typing import Arrays, Dims, StreamLike
 from ..launcher import Launcher
 from ..loaded import Code
 
@@ -22,5 +20,5 @@ class SimtLauncher(Launcher):
     def _signature_in(self, context: Any) -> Any:
         ...
 
-    def __call__(self, grid: Dims, block: Dims, args: Sequence[Any], *, shared_mem: int=0, stream: StreamLike | None=None, read: Arrays=(), write: Arrays=(), programmatic_dependent_launch: bool=False) -> None:
+    def _launch(self, grid: Any, block: Any, args: Any, shared_mem: Any, *options: Any) -> None:
         ...

@@ -30,14 +30,14 @@ from .slots cimport (
     ROWS, SPAN, STRUCT, Signature, Slot
 )
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from ...interop.libraries import TracedTensor
 from ...order.observer import ConstCastAway
-from ...typing import Arrays, Dims, StreamLike
 from ..lists import add_table, items_of
+from ..torch_ops import record_or_refuse
 from . import arguments
 
 cdef enum:
@@ -92,12 +92,11 @@ cdef inline bint pack_usual_array(
             <PyObject*>(<View>value)._keep_alive, NULL,
         )
         return True
-    if not read_contiguous(<object>value, &found):
-        return False
-    if found.element != slot.usual or found.region.start & slot.align_mask:
+    block = read_contiguous(<object>value, &found, False)
+    if block is None or found.element != slot.usual or found.region.start & slot.align_mask:
         return False
     word[0] = found.region.start
-    append(accesses, &found.region, slot.mode, found.block, found.base, NULL)
+    append(accesses, &found.region, slot.mode, <PyObject*>block, found.base, NULL)
     return True
 
 
@@ -319,18 +318,18 @@ cdef class SimtLauncher(Launcher):
 
     cdef object call(self, PyObject** given, stream, shared_mem, bint early, tuple named):
         cdef Shape shape
-        self.read_shape(&shape, <object>given[0], <object>given[1], shared_mem)
-        if not (shape.grid[0] and shape.grid[1] and shape.grid[2]):  # CuPy takes a 0 for a 1.
-            shape.grid[:] = [shape.grid[0] or 1, shape.grid[1] or 1, shape.grid[2] or 1]
-        shape.cooperative, shape.programmatic = self.cooperative, early
-        self.launch(&shape, <object>given[2], stream, named)
+        try:
+            self.read_shape(&shape, <object>given[0], <object>given[1], shared_mem)
+            if not (shape.grid[0] and shape.grid[1] and shape.grid[2]):  # CuPy takes a 0 for a 1.
+                shape.grid[:] = [shape.grid[0] or 1, shape.grid[1] or 1, shape.grid[2] or 1]
+            shape.cooperative, shape.programmatic = self.cooperative, early
+            self.launch(&shape, <object>given[2], stream, named)
+        except TracedTensor as error:
+            dims = [<object>given[0], <object>given[1], shared_mem or 0]
+            record_or_refuse(self, dims, <object>given[2], bool(stream or named or early), error)
 
-    def __call__(
-        self, grid: Dims, block: Dims, args: Sequence[Any], *, shared_mem: int = 0,
-        stream: StreamLike = None, read: Arrays = (), write: Arrays = (),
-        programmatic_dependent_launch: bool = False
-    ) -> None:
+    def _launch(self, grid: Any, block: Any, args: Any, shared_mem: Any, *options: Any) -> None:
         cdef PyObject* given[3]
         given[:] = [<PyObject*>grid, <PyObject*>block, <PyObject*>args]
-        named = named_arrays(read, write)
-        self.call(given, stream, shared_mem, programmatic_dependent_launch, named)
+        stream, read, write, early = options
+        self.call(given, stream, shared_mem, early, named_arrays(read, write))

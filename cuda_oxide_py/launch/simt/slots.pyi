@@ -16,3 +16,6 @@ class Signature:
     @property
     def modes(self) -> tuple[str | None, ...]:
         """For each parameter, what is done to the array or the arrays that it is given."""
+
+    def written_among(self, args: tuple[Any, ...]) -> list[object] | None:
+        """Those of the arguments' views that a launch writes. None if it hides memory or polls."""

@@ -5,6 +5,7 @@ from cpython.mem cimport PyMem_Calloc, PyMem_Free
 from libc.stdint cimport INT64_MAX
 
 from ...order.history cimport READ, WRITE
+from ...views.view cimport View
 
 import numpy as np
 
@@ -56,6 +57,29 @@ cdef class Signature:
     def modes(self) -> tuple[str | None, ...]:
         """For each parameter, what is done to the array or the arrays that it is given."""
         return tuple([mode_name(self, &self.slots[index]) for index in range(len(self.parameters))])
+
+    def written_among(self, tuple args) -> list[object] | None:
+        """Those of the arguments' views that a launch writes. None if it hides memory or polls."""
+        cdef list found = []
+        for index, value in enumerate(args[:len(self.parameters)]):
+            if not add_written(self, &self.slots[<Py_ssize_t>index], value, found):
+                return None
+        return None if self.opaque else found
+
+
+cdef bint add_written(Signature signature, const Slot* slot, value, list found) except -1:
+    if isinstance(value, (tuple, list)) and slot.parts != NULL:
+        for index, item in enumerate(value[:slot.length] if slot.route == STRUCT else value):
+            part = &slot.parts[<Py_ssize_t>index if slot.route == STRUCT else 0]
+            if not add_written(signature, part, item, found):
+                return False
+        return True
+    use = signature.uses[slot.index]
+    if not isinstance(value, View):
+        return value is None or not (POINTER <= slot.route <= ROWS or use.hides_with_number)
+    if use.writes:
+        found.append(value)
+    return not (use.hides_with_array or use.polls)
 
 
 cdef object mode_name(Signature signature, const Slot* slot):

@@ -2,6 +2,7 @@
 
 import copy
 import dataclasses
+import itertools
 import os
 from collections.abc import Sequence
 from functools import partial
@@ -14,7 +15,7 @@ import numpy as np
 
 from ...backends import active
 from ...compat import cutile_private
-from ...compat.torch_private import hide_from_dynamo
+from ...compat.torch_private import hide_from_dynamo, seen_by_dynamo
 from ...compiler.tile_specs import Nesting, Spec
 from ...driver.code import Function, Geometry
 from ...errors import ArgumentError, LaunchError
@@ -22,7 +23,7 @@ from ...order.context import Context, ContextGuard, current_context
 from ...order.sweeper import sweeper
 from ...storage import pickling
 from ...support.locks import Once
-from ...typing import Arrays
+from ...typing import Arrays, Dims, StreamLike
 from ...views.view import layout_only
 from .. import checks
 from ..arguments import Argument, arg, argument_tuple
@@ -31,6 +32,7 @@ from ..launcher import fast_calls
 from ..loaded import Code, LoadedKernel
 from ..prepared import Launch, check_preparable
 from ..reporting import reporting
+from ..torch_ops import key_for, record_or_launch
 from .packing import TileLauncher
 
 if TYPE_CHECKING:
@@ -111,7 +113,29 @@ class TileKernel(TileLauncher):
         self._programs: dict[tuple[Nesting, tuple[Spec, ...]], tuple[TileProgram, Code]] = {}
         function = self._source.definition()[0]
         setattr(self, cutile_private.FUNCTION, function)
-        self.__doc__ = function.__doc__
+        self.__doc__, self._key = function.__doc__, key_for(self)
+        self._constant_positions = self._source.constant_positions()
+
+    @seen_by_dynamo
+    def __call__(
+        self,
+        grid: Dims,
+        args: Sequence[Any],
+        *,
+        stream: StreamLike = None,
+        read: Arrays = (),
+        write: Arrays = (),
+        programmatic_dependent_launch: bool = False,
+    ) -> None:
+        options = stream, read, write, programmatic_dependent_launch
+        record_or_launch(self, [grid, 1, 0], args, options)
+
+    def _describe(self, examples: tuple[Any, ...]) -> tuple[object, list[object]]:
+        """For `torch_ops`: what tells it from other kernels, and the examples that it writes."""
+        program, _ = self._variant_for(examples)
+        leaves = zip(self._source.flatten(examples)[1], program.writes, strict=True)
+        written = [each if type(each) is list else [each] for each, writes in leaves if writes]
+        return (program.digest, self._source.definition()[1]), list(itertools.chain(*written))
 
     @property
     def name(self) -> str:

@@ -8,10 +8,8 @@ and dataclasses opened) writes both their bytes and a key of all that compiled c
 key is compared with the last launch's before it is looked up.
 """
 from typing import final
-from collections.abc import Sequence
 from typing import Any, Final
 from ...compiler.tile import TileProgram, TileSource
-from ...typing import Arrays, Dims, StreamLike
 from ..launcher import Launcher
 from ..loaded import Code
 
@@ -40,5 +38,5 @@ class TileLauncher(Launcher):
     def _variant_for(self, args: tuple[Any, ...]) -> tuple[TileProgram, Code]:
         """The program and the code that a launch with these arguments would use."""
 
-    def __call__(self, grid: Dims, args: Sequence[Any], *, stream: StreamLike | None=None, read: Arrays=(), write: Arrays=(), programmatic_dependent_launch: bool=False) -> None:
+    def _launch(self, grid: Any, block: Any, args: Any, shared_mem: Any, *options: Any) -> None:
         ...

@@ -28,7 +28,6 @@ from .arrays cimport NEEDS_WIDE, array_spec, find_facts, refuse_narrow, statics,
 from .lists cimport Range, TileList, ranges_meet, tile_list
 
 import dataclasses
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -36,7 +35,8 @@ import numpy as np
 from ...compiler.tile_specs import ConstantSpec, ScalarSpec
 from ...errors import ArgumentError
 from ...interop.imports import not_on_device
-from ...typing import Arrays, Dims, StreamLike
+from ...interop.libraries import TracedTensor
+from ..torch_ops import record_or_refuse
 from ...views import elements
 from ..lists import ArrayList, add_table
 
@@ -179,17 +179,19 @@ cdef class TileLauncher(Launcher):
 
     cdef object call(self, PyObject** given, stream, shared_mem, bint early, tuple named):
         cdef Shape shape
-        self.read_shape(&shape, <object>given[0], ONE, None)
-        shape.programmatic = early
-        self.launch(&shape, <object>given[1], stream, named)
+        try:
+            self.read_shape(&shape, <object>given[0], ONE, None)
+            shape.programmatic = early
+            self.launch(&shape, <object>given[1], stream, named)
+        except TracedTensor as error:
+            has_options = bool(stream or named or early)
+            record_or_refuse(self, [<object>given[0], 1, 0], <object>given[1], has_options, error)
 
-    def __call__(
-        self, grid: Dims, args: Sequence[Any], *, stream: StreamLike = None, read: Arrays = (),
-        write: Arrays = (), programmatic_dependent_launch: bool = False
-    ) -> None:
+    def _launch(self, grid: Any, block: Any, args: Any, shared_mem: Any, *options: Any) -> None:
         cdef PyObject* given[2]
         given[:] = [<PyObject*>grid, <PyObject*>args]
-        self.call(given, stream, None, programmatic_dependent_launch, named_arrays(read, write))
+        stream, read, write, early = options
+        self.call(given, stream, None, early, named_arrays(read, write))
 
 
 cdef inline Variant fit(TileLauncher self, KernelLaunch launch, Operands operands, tuple args):

@@ -12,6 +12,7 @@ from ...interop.library_arrays import library_view
 from ...memory.accesses import Accesses
 from ...order.context import current_context
 from ...order.history import Mode
+from ...order.scope import current_scope
 from ...submit.events import wait_for
 from ...submit.placement import CUPY
 from ...submit.sink import check_may_wait
@@ -34,6 +35,8 @@ def wait_to_touch(name: str, read: Iterable[object] = (), write: Iterable[object
         for view in map(library_view, arrays):
             assert view is not None
             accesses.add(view, mode)
+    if not current_scope().use_blocks:  # Inside such a block, a library is meant to work on them.
+        accesses.check_borrows()
     CUPY.current(current_context()).synchronize()
     if pending := [fence for fence in accesses.conflicts() if not fence.done_by_itself()]:
         report(
