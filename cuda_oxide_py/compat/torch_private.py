@@ -37,6 +37,12 @@ def _find_skipper(torch: Any) -> Callable[[CodeType], object]:
     return lambda code: frames.set_code_exec_strategy(code, strategy)
 
 
+def _list_segments(torch: Any) -> list[tuple[int, int, int, int]]:
+    listed = torch.cuda.memory_snapshot() if torch.cuda.get_allocator_backend() == "native" else ()
+    ends = ((each, each["address"] + each["total_size"]) for each in listed)
+    return sorted((each["address"], end, each["stream"], len(each["blocks"])) for each, end in ends)
+
+
 START_FLAG = _feature("launches are slower until PyTorch starts CUDA", f"cuda.{STARTED}")
 RAW_STREAM = _feature("launches on tensors are slower", "_C._cuda_getCurrentRawStream")
 VERSIONS = _feature("launches that write tensors are slower", "_C._increment_version")
@@ -52,6 +58,7 @@ POOLS = _feature(
 TRACING = _feature("launches on tensors are slower", "_C._is_tracing")
 STREAM_SWITCH = _feature("ox.use is slower", "_C._cuda_getCurrentStream", "_C._cuda_setStream")
 BOOKKEEPING = _feature("a borrowed tensor is not checked", "Tensor._version", "Tensor._base")
+SEGMENTS = Feature("torch", "launches on tensors are slower", lambda torch: [_list_segments(torch)])
 _MAY_TRACE = "torch.compile may trace into {}; wrap such calls in torch.compiler.disable"
 CALLBACK = _feature(_MAY_TRACE.format("a launch"), "_C._dynamo.eval_frame.set_eval_frame")
 SKIPPER = Feature("torch", _MAY_TRACE.format("our functions"), _find_skipper, needs_gpu=False)
@@ -78,6 +85,11 @@ def own_current_stream(device: int) -> Any:
     is_external = stream.cuda_stream != 0 and stream.stream_id == stream.cuda_stream
     honoured = _torch().cuda.get_allocator_backend() in ("native", "cudaMallocAsync")
     return stream if honoured and not is_external else None
+
+
+def segments() -> list[tuple[int, int, int, int]]:
+    """The start, end, stream and number of blocks of each segment of the allocator, in order."""
+    return _list_segments(_torch()) if SEGMENTS.found else []
 
 
 def tracing_test() -> Callable[[], object]:

@@ -7,6 +7,7 @@ nobody reads half of one, and a file that is damaged anyway reads as missing.
 import contextlib
 import hashlib
 import os
+import secrets
 import tempfile
 from collections.abc import Callable
 from importlib.resources.abc import Traversable
@@ -49,10 +50,13 @@ def write(file: Path, payload: bytes) -> None:
 def replace(file: Path, content: bytes) -> None:
     """Make or replace a file in one step."""
     file.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=file.parent) as scratch:
-        draft = Path(scratch, file.name)
+    draft = file.with_name(f"draft-{secrets.token_hex(8)}")
+    try:
         draft.write_bytes(content)
         draft.replace(file)
+    except BaseException:
+        draft.unlink(missing_ok=True)
+        raise
 
 
 def cached(name: str, build: Callable[[], bytes], keep: bool = True) -> bytes:

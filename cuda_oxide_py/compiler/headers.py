@@ -63,8 +63,10 @@ def folders(options: Sequence[str]) -> list[Path]:
 
 def _included(code: str, options: Sequence[str]) -> dict[Path, bytes] | None:
     """The files that `code` may include, directly or not. None if a macro names one."""
-    searched = [*(Path(os.path.realpath(each)) for each in folders(options)), INCLUDE, Path()]
     forced = [f'#include "{value}"' for flag, value in split_options(options) if flag == "-include"]
+    if not forced and "include" not in re.sub(r"\\(?:\r\n?|\n)", "", code):
+        return {}
+    searched = [*(Path(os.path.realpath(each)) for each in folders(options)), INCLUDE, Path()]
     texts = [(Path("the source"), "\n".join([*forced, code]))]
     found: dict[Path, bytes] = {}
     contents: dict[tuple[str, str], bytes] = {}

@@ -14,7 +14,7 @@ from ..errors import CompileError
 from .text import code_only
 
 _LANDMARK = re.compile(r"\bnamespace\b([\w:\s]*)\{|[{};]|\b__global__\b")
-_NAME = re.compile(r"((?:\w+::)*\w+)\s*(?:<[^()]*>\s*)?$")
+_NAME = re.compile(r"\b((?:\w++::)*\w++)\s*+(?:<[^()]*>\s*)?$")
 _NOT_A_NAME = re.compile(r"__(?:attribute|launch_bounds|cluster_dims|maxnreg)__|noexcept|throw")
 _EXPRESSION = re.compile(r"(?!.*/[/*])[\w \t:<>,&*()\[\].+\-=!|/%~^?']+")
 

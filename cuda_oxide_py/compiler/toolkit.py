@@ -67,15 +67,20 @@ def cuda_headers(major: int) -> list[str]:
     return [*own, *filter(None, [find_nvidia_header_directory("cudart")])]
 
 
+@cache
+def _own_and_cupys_folders() -> list[str]:
+    folder = _cupy_folder()
+    theirs = cupy_private.bundled_headers(folder) if folder else []
+    return [f"-I{each}" for each in (headers.INCLUDE, *theirs)]
+
+
 def with_cupys(options: Sequence[str]) -> list[str]:
     """The user's options, and after them those that CuPy gives to both compilers."""
-    folder = _cupy_folder()
-    folders = [headers.INCLUDE, *(cupy_private.bundled_headers(folder) if folder else ())]
     names_standard = any(flag == "-std" for flag, _ in headers.split_options(options))
     return [
         *options,
         *["--std=c++17"] * (not names_standard),
-        *(f"-I{each}" for each in folders),
+        *_own_and_cupys_folders(),
         "-ftz=true",
         *["--device-debug", "--generate-line-info"] * is_set("CUPY_CUDA_COMPILE_WITH_DEBUG"),
     ]

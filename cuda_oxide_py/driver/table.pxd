@@ -61,6 +61,7 @@ cdef struct Table:
     Fill fill[3]  # For values of 1, 2 and 4 bytes.
     # The simulator leaves the rest out, since it has a recorder of its own, and no attributes.
     Status (*stream_attribute)(Handle, int, void*) noexcept nogil
+    Status (*pointer_attribute)(void*, int, uint64_t) noexcept nogil
     Status (*capture_info)(Handle, int*, void*, void*, Handle**, void**, size_t*) noexcept nogil
     Status (*set_frontier)(Handle, Handle*, void*, size_t, unsigned) noexcept nogil
 

@@ -9,7 +9,7 @@ become errors here too, which makes this the one place that knows when the devic
 from typing import final
 from collections.abc import Callable, Sequence
 from typing import NoReturn
-ENTRIES = ('cuLaunchKernel', 'cuLaunchKernelEx', 'cuGraphLaunch', 'cuGraphExecKernelNodeSetParams_v2', 'cuEventCreate', 'cuEventRecord', 'cuEventQuery', 'cuEventQuery', 'cuStreamWaitEvent', 'cuStreamIsCapturing', 'cuStreamGetId', 'cuCtxGetCurrent', 'cuCtxPushCurrent_v2', 'cuCtxPopCurrent_v2', 'cuThreadExchangeStreamCaptureMode', 'cuMemcpyAsync', 'cuMemsetD8Async', 'cuMemsetD16Async', 'cuMemsetD32Async', 'cuStreamGetAttribute', 'cuStreamGetCaptureInfo_v3', 'cuStreamUpdateCaptureDependencies_v2')
+ENTRIES = ('cuLaunchKernel', 'cuLaunchKernelEx', 'cuGraphLaunch', 'cuGraphExecKernelNodeSetParams_v2', 'cuEventCreate', 'cuEventRecord', 'cuEventQuery', 'cuEventQuery', 'cuStreamWaitEvent', 'cuStreamIsCapturing', 'cuStreamGetId', 'cuCtxGetCurrent', 'cuCtxPushCurrent_v2', 'cuCtxPopCurrent_v2', 'cuThreadExchangeStreamCaptureMode', 'cuMemcpyAsync', 'cuMemsetD8Async', 'cuMemsetD16Async', 'cuMemsetD32Async', 'cuStreamGetAttribute', 'cuPointerGetAttribute', 'cuStreamGetCaptureInfo_v3', 'cuStreamUpdateCaptureDependencies_v2')
 
 @final
 class DriverState:

@@ -45,6 +45,7 @@ ENTRIES = (
     "cuMemsetD16Async",
     "cuMemsetD32Async",
     "cuStreamGetAttribute",
+    "cuPointerGetAttribute",
     "cuStreamGetCaptureInfo_v3",
     "cuStreamUpdateCaptureDependencies_v2",
 )

@@ -18,7 +18,9 @@ from ..submit.placement cimport cupy_library, pytorch
 from ..submit.sink cimport current_sink, direct
 from ..views.view cimport MAX_NDIM
 from .dlpack cimport DL_CUDA, Describe, DLTensor, element_of
-from .library_blocks cimport cupy_block, passing_cupy_block, protect_tensor, torch_block
+from .library_blocks cimport (
+    cupy_block, passing_cupy_block, passing_torch_block, protect_tensor, torch_block
+)
 
 from operator import attrgetter
 
@@ -101,6 +103,10 @@ cdef Allocation discover(object base, Block block):
 
 
 def remember_block(base: object, Block block not None) -> None:
+    if isinstance(base, seen.torch_type or ()):
+        sharers, base = block.sharers, base.untyped_storage()
+        block = torch_block(base, block.context._ordinal, block.region.start, block.region.end)
+        block.sharers = sharers
     if known_allocation(base, 0, 0) is None:
         remember(base, block)
 
@@ -271,7 +277,8 @@ cdef int describe_in_c(object tensor, View view) except -2:
     return found.device
 
 
-cdef View from_torch(object tensor, bint lasting):
+cdef View from_torch(object tensor, bint lasting, bint by_default=False):
+    """`by_default` says that the use is a plain one, and names no stream."""
     cdef View view = View.__new__(View)
     describe = describe_in_python if seen.describe == NULL else describe_in_c
     cdef int device = describe(tensor, view)
@@ -286,7 +293,12 @@ cdef View from_torch(object tensor, bint lasting):
     # Only the imaginary part of a conjugate is negated lazily, and that has gaps.
     if (not view._contiguous or view.count == 1) and tensor.is_neg():
         raise ArgumentError("got a lazily negated tensor; pass tensor.resolve_neg()")
-    storage, start, end = tensor.untyped_storage(), view.region.start, view.region.end
+    start, end = view.region.start, view.region.end
+    if by_default:
+        view._block, view._keep_alive = passing_torch_block(device, start, end), tensor
+        if view._block is not None:
+            return view
+    storage = tensor.untyped_storage()
     entry = known_allocation(storage, start, end)
     if entry is None:
         view._block, view._keep_alive = torch_block(storage, device, start, end), storage
@@ -333,5 +345,9 @@ cpdef View view_of(object array, Mode mode, Operands operands):  # type: (...) -
     """Any device array as a view that lasts for one submission; None if it is not one."""
     if isinstance(array, View):
         return <View>array
-    cdef View view = library_view(array, False)
+    cdef View view
+    if type(array) is seen.torch_type and operands.stream is None and operands.sink is direct:
+        view = from_torch(array, False, operands.scope.policy is None and not observers)
+    else:
+        view = library_view(array, False)
     return import_by_protocol(array, mode, operands) if view is None else view

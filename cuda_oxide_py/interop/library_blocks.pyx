@@ -12,6 +12,7 @@ from ..memory.block cimport Origin, new_block
 from ..order.context cimport primary_context
 from ..submit.placement cimport Library, cupy_library, is_settled, torch_library
 from ..submit.stream cimport timeline_of
+from .torch_segments cimport is_kept_for
 
 import sys
 
@@ -101,16 +102,28 @@ cdef Block torch_block(object storage, int device, uint64_t start, uint64_t end)
     return block
 
 
+cdef Block passing_torch_block(int device, uint64_t start, uint64_t end):
+    """A block for one use on PyTorch's current stream. None unless that needs no more care."""
+    cdef Library library = torch_library()
+    # Only a tensor's storage could say whether it is one of those that other libraries share.
+    if library.alone.was_extended or start == end:
+        return None
+    cdef Block block = library_block(library, device, start, end)
+    block.pooled, block.reused_after = True, library.current(block.context)
+    return block if is_kept_for(start, block.reused_after) else None
+
+
 cdef int protect_tensor(object tensor, Block block) except -1:
     """Have the allocator keep a tensor's memory for the work on PyTorch's current stream.
 
-    That delays nothing on the stream that it was allocated for. It is done at every use, since
-    PyTorch forgets it when `resize_` frees the memory, which often comes back at the same address.
+    It is done at every use, since PyTorch forgets it when `resize_` frees the memory, which often
+    comes back at the same address.
     """
     stream = (<Library>block.library).current(block.context)
     theirs = known.torch_streams.get(stream)
     if is_settled(stream) and (theirs is not None or (theirs := own_torch_stream(stream))):
-        tensor.record_stream(theirs)
+        if not is_kept_for(block.region.start, stream):
+            tensor.record_stream(theirs)
         block.reused_after = stream
     return 0
 

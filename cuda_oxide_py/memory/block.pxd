@@ -20,6 +20,7 @@ cdef class Sharers:
     cdef readonly set members  # A name for each export or import that keeps the sharing going.
     cdef readonly Py_ssize_t joins  # How often a member has joined.
     cdef object owner  # None, or the library whose memory it is. Its streams are not remembered.
+    cdef bint was_extended  # Whether a block that had these has since been given more.
     cdef bint common  # Whether many blocks have this very object, so that it must not change.
 
     cdef int trim(self) except -1
@@ -60,6 +61,7 @@ cdef class Block:
 
 
 cdef class Handle:
+    cdef bint has_known_address  # Whether it can be found by an address in it.
     cdef public Fence imported_at  # type: Fence | None  # What every use through it has to follow.
 
 

@@ -5,8 +5,8 @@
 Users hold views and storage, which can die at any moment. The block outlives them, because its
 records are what says when the memory is really free.
 
-Another library's work leaves no records. Its own arrays are ready on its current stream, as they are
-for its own operations. Memory that it was lent is ordered with each stream that it was seen on.
+Another library's work leaves no records. Its own arrays are ready on its current stream, as they
+are for its own operations. What it was lent is ordered with each stream that it was seen on.
 """
 from typing import final
 from enum import IntEnum

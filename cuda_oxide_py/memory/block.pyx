@@ -143,6 +143,7 @@ cdef Sharers own_sharers(Block block):
     if block.sharers is None:
         block.sharers = fresh
     elif block.sharers.common:
+        block.sharers.was_extended = True
         fresh.streams += block.sharers.streams
         fresh.libraries += block.sharers.libraries
         fresh.members |= block.sharers.members

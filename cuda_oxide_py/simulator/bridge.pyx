@@ -223,5 +223,6 @@ def install(simulator: Engine) -> None:
     table.driver = table.Table(
         launch, launch_ex, launch_graph, rewrite_node, event_create, event_record, event_query,
         event_peek, stream_wait, stream_capturing, stream_id, context_get, context_push,
-        context_pop, exchange_capture_mode, copy, [fill_1, fill_2, fill_4], NULL, NULL, NULL,
+        context_pop, exchange_capture_mode, copy, [fill_1, fill_2, fill_4],
+        NULL, NULL, NULL, NULL,
     )

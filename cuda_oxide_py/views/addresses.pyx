@@ -2,6 +2,8 @@
 
 cimport cython
 
+from ..memory.block cimport Handle
+
 import weakref
 from bisect import bisect_left, bisect_right
 from typing import Any
@@ -20,11 +22,12 @@ known.starts, known.entries = [], []
 
 cpdef int note_address(storage: Any) except -1:
     """Call it whenever somebody is told where our storage is. Anything else is ignored."""
-    if getattr(storage, "ownership", None) != "owned":
+    if not isinstance(storage, Handle) or (<Handle>storage).has_known_address:
+        return 0
+    (<Handle>storage).has_known_address = True
+    if storage.ownership != "owned":
         return 0
     start = storage._block.ptr
-    if storage_at(start) is storage:
-        return 0
     entry = start + max(storage.nbytes, 1), weakref.ref(storage)
     if len(known.starts) > known.purge_at:
         purge()

@@ -21,9 +21,9 @@ from ..order.history cimport READ, WRITE, Mode
 from ..order.region cimport Region, covers
 from ..order.scope cimport current_scope
 from ..submit.hand_over cimport hand_over
-from ..submit.placement cimport Library, as_current_stream
+from ..submit.placement cimport Library, as_current_stream, is_settled
 from ..submit.sink cimport current_sink
-from ..submit.stream cimport is_capturing, reachable, timeline_of
+from ..submit.stream cimport reachable
 from ..submit.unsent cimport expose
 from ..memory.block cimport Origin
 from .addresses cimport note_address
@@ -104,7 +104,7 @@ cdef Export new_export(Extent extent, object stream, tuple libraries):
     expose(extent._block)
     note_address(extent._keep_alive)
     cdef Export export = joined(extent._block, extent._keep_alive, libraries)
-    if stream is not None:
+    if stream is not None and extent._block.library is not None:
         export.streams.append(stream)
     library = libraries[0] if len(libraries) == 1 else None
     order_export(extent._block, extent._keep_alive, stream, extent, library)
@@ -139,10 +139,12 @@ def share_for_good(Block block not None, storage, Extent extent, *libraries):
 
 def release(Block block not None, member, keep_alive, its_streams=()):
     """Remove one sharer. False if that has to be tried again later, as during a capture."""
-    own = [as_current_stream(each, block.context) for each in its_streams]
-    own = [each for each in own if not is_capturing(timeline_of(reachable(each)))]
-    for stream in own:
-        block.see(stream, block.library)
+    cdef list own = []
+    for given in its_streams:
+        stream = as_current_stream(given, block.context)
+        if is_settled(reachable(stream)):
+            own.append(stream)
+            block.see(stream, block.library)
     # On our own memory the last member records for all. Foreign memory has one that never leaves.
     if (block.origin != Origin.FOREIGN and block.leave(member)) or block.sharers is None:
         return True

@@ -18,6 +18,12 @@ cupy = pytest.importorskip("cupy")
 LEGACY = cupy.cuda.Stream.null
 
 
+@pytest.fixture(autouse=True)
+def known_to_libraries(streams):
+    """A library that makes a stream current has read its handle, which the simulator's does not."""
+    assert all(each.ptr for each in streams)
+
+
 def cupy_arrays(count):
     """CuPy has them on the legacy stream, and all that made them is complete."""
     arrays = [settled(ramp()).to_cupy() for _ in range(count)]
@@ -190,6 +196,8 @@ def test_a_storage_that_is_freed_and_regrown_is_protected_every_time(simt):
         x = torch.ones(y.size, device="cuda")
         x.fill_(1)
     for _ in range(12):
+        for _ in range(200):  # In time the runtime learns which stream the memory is kept for.
+            simt.copy(x, y)
         torch.cuda.synchronize()
         with hold(torch.cuda.current_stream()):
             simt.copy(x, y)

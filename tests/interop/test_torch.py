@@ -299,3 +299,19 @@ def test_an_allocator_that_insists_on_pytorchs_stream_does_not_stop_ours():
 
     with cupy.cuda.using_allocator(insisting):
         assert not ox.zeros(5 << 20, "u1").to_host().any()
+
+
+def test_memory_that_is_kept_for_the_current_stream_comes_to_need_no_record_stream(
+    simt, monkeypatch
+):
+    calls, record = [], torch.Tensor.record_stream
+    monkeypatch.setattr(torch.Tensor, "record_stream", lambda *a: calls.append(record(*a)))
+    x = torch.zeros(128, device="cuda")
+    for rounds in range(1, 200):
+        calls.clear()
+        for _ in range(100):
+            simt.affine(x, 1, 1)
+        if not calls:
+            assert (x == 100 * rounds).all()
+            return
+    pytest.fail("every launch still calls record_stream")
