@@ -76,4 +76,4 @@ class LaunchWarning(UserWarning):
 
 
 class PerformanceWarning(UserWarning):
-    """Launches that could run together are made to take turns. The message names the fix."""
+    """Something works, but more slowly than it could. The message names the cause."""

@@ -19,4 +19,4 @@ def check_layout(cupy):
     ...
 
 def is_reused_on(array: object, stream: int) -> bool:
-    """Whether an array from a pool surely goes back to the arena of the stream with this handle."""
+    """Whether an array or its memory surely goes back to the arena of the stream with a handle."""

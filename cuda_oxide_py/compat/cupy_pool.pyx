@@ -26,6 +26,7 @@ cdef struct PooledFields:
 @cython.final
 cdef class Reader:
     cdef object verdict  # None until the layout has been checked; then whether it is as expected.
+    cdef object kind  # `PooledMemory`, once that has been checked.
     cdef object pool, arenas  # The weak reference to the last pool, and that pool's dict.
 
 
@@ -71,6 +72,7 @@ def check_layout(cupy):
             and not in_arena_of(memory, 16 - handle)
         ):
             raise TypeError("PooledMemory has other fields")
+    reader.kind = kind
     return True
 
 
@@ -78,11 +80,13 @@ ARENAS = Feature("cupy", "each launch holds its CuPy arrays until it is complete
 
 
 cpdef bint is_reused_on(object array, size_t stream) except -1:
-    """Whether an array from a pool surely goes back to the arena of the stream with this handle."""
+    """Whether an array or its memory surely goes back to the arena of the stream with a handle."""
     if reader.verdict is None:
         reader.verdict = bool(ARENAS.found)
     if not reader.verdict:
         return False
-    memory = array.data.mem
+    memory = array if type(array) is reader.kind else getattr(getattr(array, "data", 0), "mem", 0)
+    if type(memory) is not reader.kind:
+        return False
     # CuPy mostly calls the legacy stream 0. The arena of a per-thread stream has another key.
     return (stream == 1 and in_arena_of(memory, 0)) or in_arena_of(memory, stream)

@@ -18,7 +18,7 @@ METHODS = (
     *("all", "any", "argmax", "argmin", "argpartition", "argsort", "astype", "choose", "clip"),
     *("compress", "diagonal", "dot", "max", "mean", "min", "nonzero", "prod", "ptp", "ravel"),
     *("repeat", "round", "squeeze", "std", "sum", "swapaxes", "take", "trace", "var"),
-    *("conj", "cumprod", "cumsum", "flatten"),
+    *("conj", "flatten"),
 )
 # Its other functions read these of theirs.
 ATTRIBUTES = "flags", "imag", "real"

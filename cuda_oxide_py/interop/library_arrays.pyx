@@ -84,7 +84,7 @@ cdef class Allocation:
 
 cdef Allocation remember(object base, Block block):
     cdef Allocation entry = Allocation.__new__(Allocation)
-    if block.library is pytorch and block.pooled:
+    if block.library is pytorch and block.pooled and block.resizer is None:
         block.resizer = PyWeakref_NewRef(base, None)
     entry.block, entry.key = block, <size_t><void*>base
     entry.watcher = PyWeakref_NewRef(base, entry.forget)
@@ -307,7 +307,7 @@ cdef View from_torch(object tensor, bint lasting, bint by_default=False):
     if entry is not None:
         bind(view, storage, entry)
     if view._block.pooled and view._block.library is pytorch and start != end:
-        protect_tensor(tensor, view._block)
+        protect_tensor(tensor, view._block, by_default and not pytorch.alone.was_extended)
     return view
 
 

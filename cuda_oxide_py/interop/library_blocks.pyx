@@ -113,16 +113,16 @@ cdef Block passing_torch_block(int device, uint64_t start, uint64_t end):
     return block if is_kept_for(start, block.reused_after) else None
 
 
-cdef int protect_tensor(object tensor, Block block) except -1:
+cdef int protect_tensor(object tensor, Block block, bint has_asked) except -1:
     """Have the allocator keep a tensor's memory for the work on PyTorch's current stream.
 
     It is done at every use, since PyTorch forgets it when `resize_` frees the memory, which often
-    comes back at the same address.
+    comes back at the same address. With `has_asked`, `passing_torch_block` has just said no.
     """
     stream = (<Library>block.library).current(block.context)
     theirs = known.torch_streams.get(stream)
     if is_settled(stream) and (theirs is not None or (theirs := own_torch_stream(stream))):
-        if not is_kept_for(block.region.start, stream):
+        if has_asked or not is_kept_for(block.region.start, stream):
             tensor.record_stream(theirs)
         block.reused_after = stream
     return 0

@@ -44,14 +44,25 @@ def key_for(kernel: object) -> str:
     return key
 
 
+@constant_to_dynamo
+def _has_torch() -> bool:
+    """Dynamo must not look at `sys.modules` itself, which changes as it does so."""
+    return hasattr(sys.modules.get("torch"), "compiler")
+
+
+@seen_by_dynamo
+def _is_compiling() -> bool:
+    import torch
+
+    return bool(torch.compiler.is_dynamo_compiling())
+
+
 @seen_by_dynamo
 def record_or_launch(kernel: Any, dims: list[Any], args: Any, options: tuple[Any, ...]) -> None:
     """The body of a kernel's `__call__`. An ordinary call goes past that, straight to `_launch`."""
     stream, read, write, early = options
     is_plain = stream is None and not early and _is_empty(read) and _is_empty(write)
-    torch = sys.modules.get("torch")
-    is_compiling = torch is not None and torch.compiler.is_dynamo_compiling()
-    if not (is_plain and is_compiling and _record(kernel, dims, args)):
+    if not (is_plain and _has_torch() and _is_compiling() and _record(kernel, dims, args)):
         kernel._launch(dims[0], dims[1], args, dims[2], stream, read, write, early)
 
 

@@ -21,7 +21,6 @@ cdef class Library(Holder):
 
 cdef Library cupy_library, pytorch
 
-cdef object as_current_stream(object given, Context context)
 cdef bint is_settled(object stream) except -1
 cpdef Library torch_library()
 cpdef Library running_torch()

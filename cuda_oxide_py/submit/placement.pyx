@@ -37,7 +37,10 @@ cdef class Library(Holder):
         if timeline is not None and timeline.context is context:
             if is_still(given, timeline) if type(given) is int else given is self.last_given:
                 return stream
-        stream = as_current_stream(given, context)
+        if type(given) is int:
+            stream = from_handle(given, None, context)
+        else:
+            stream = as_stream(given, context)
         timeline = <Timeline?>stream._timeline
         if timeline.identity or <size_t>timeline.handle == LEGACY:
             # A finalizer between the three stores would let another thread mix in its own.
@@ -55,11 +58,6 @@ cdef class Library(Holder):
             self.last_timeline = None  # This goes first, since the others can run finalizers.
             self.last_stream = self.last_given = None
         return 0
-
-
-cdef object as_current_stream(object given, Context context):
-    """Our object for what a library's `getter` has given."""
-    return from_handle(given, None, context) if type(given) is int else as_stream(given, context)
 
 
 cdef inline bint is_still(size_t handle, Timeline timeline) except -1:

@@ -35,6 +35,7 @@ from .graph_cache import forget_graphs
 cdef enum State:
     UNSET
     PLAIN
+    LOST  # The plain route was the cheaper when they were last timed.
     TIMING
     WHEN_IT_PAYS
     ALWAYS
@@ -44,6 +45,7 @@ cdef enum:
     FEWEST_NODES = 4
     TALLIES = 1024
     SAMPLES = 32
+    FIRST_RETRY = 1024
 
 cdef struct Tally:  # The launches of one key that has no graph yet.
     uint64_t key, count
@@ -57,6 +59,8 @@ cdef class Router:
     # one is made only if it is likely to be wanted again before it has been pushed out.
     cdef dict missed
     cdef Tally tallies[TALLIES]
+    # A noisy moment must not decide for good. While LOST, they are timed again ever more rarely.
+    cdef uint64_t retry_in, next_retry
     cdef Stopwatch plain, rewritten  # These time the two routes while the state is TIMING.
 
 
@@ -74,6 +78,7 @@ def configure(setting: str | None = None) -> None:
     may_time = active().name == "cuda" and not router.plain_only
     forget_graphs()
     router.missed, router.plain, router.rewritten = {}, Stopwatch(), Stopwatch()
+    router.next_retry = FIRST_RETRY
     router.state = ALWAYS if setting == "graph" else TIMING if may_time else PLAIN
 
 
@@ -85,7 +90,7 @@ cdef inline State current_state() except UNSET:
 
 cdef int prepare_route(Context context) except -1:
     """Call it as a kernel is loaded, since it may wait for the device."""
-    return stock_blanks(context) if current_state() in (TIMING, WHEN_IT_PAYS) else 0
+    return stock_blanks(context) if current_state() in (LOST, TIMING, WHEN_IT_PAYS) else 0
 
 
 cdef bint honours_nodes(Timeline timeline) except -1:
@@ -103,6 +108,10 @@ cdef inline uint64_t mixed(uint64_t key, uint64_t word) noexcept:
 cdef int choose_route(KernelLaunch launch, Timeline timeline) except -1:
     """Give the launch a graph to go by, if that pays. The stream must not be capturing."""
     if not launch.fits_a_node or current_state() == PLAIN:
+        return 0
+    if router.state == LOST:
+        router.retry_in -= 1
+        router.state = LOST if router.retry_in else TIMING
         return 0
     if timeline.behind and router.state != ALWAYS:
         return 0
@@ -148,7 +157,9 @@ cdef int time_both(KernelLaunch launch, KernelGraph graph) except -1:
         launch.stopwatch, launch.graph = router.rewritten, graph
     else:
         cheaper = statistics.median(router.rewritten.times) < statistics.median(router.plain.times)
-        router.state = WHEN_IT_PAYS if cheaper else PLAIN
+        router.plain, router.rewritten = Stopwatch(), Stopwatch()
+        router.retry_in, router.next_retry = router.next_retry, min(2 * router.next_retry, 1 << 16)
+        router.state = WHEN_IT_PAYS if cheaper else LOST
     return 0
 
 

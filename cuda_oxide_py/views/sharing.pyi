@@ -27,7 +27,7 @@ class Export:
     keep_alive: Final[Any]
 
     def __del__(self):
-        """The current stream may have its last use. A finalizer must not call the driver."""
+        """Its last use may be on the current stream. Asking which that is enqueues nothing."""
 
 def share_with_alias(block: Block, storage: object, alias: Block) -> Export:
     """Give a library's new block, which has some of this one's bytes, this one's sharers.

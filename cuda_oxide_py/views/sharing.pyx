@@ -15,13 +15,14 @@ made, the consumer still counts as a sharer.
 
 cimport cython
 
+from ..driver.table cimport enqueuing
 from ..memory.borrows cimport Borrow, Claim, blocking_claim, refusal
 from ..order.deferred cimport queues
 from ..order.history cimport READ, WRITE, Mode
 from ..order.region cimport Region, covers
 from ..order.scope cimport current_scope
 from ..submit.hand_over cimport hand_over
-from ..submit.placement cimport Library, as_current_stream, is_settled
+from ..submit.placement cimport Library, is_settled
 from ..submit.sink cimport current_sink
 from ..submit.stream cimport reachable
 from ..submit.unsent cimport expose
@@ -83,11 +84,16 @@ cdef class Export:
     """Keeps memory alive for one consumer, which is a sharer until this object dies."""
 
     def __del__(self):
-        """The current stream may have its last use. A finalizer must not call the driver."""
-        cdef Library library
-        for library in () if queues.closed else self.libraries or ():
-            if library.getter is not None:
-                self.streams.append(library.getter(self.block.context._ordinal))
+        """Its last use may be on the current stream. Asking which that is enqueues nothing."""
+        if queues.closed or enqueuing()[0]:
+            return
+        try:
+            for library in self.libraries or ():
+                stream = (<Library>library).current(self.block.context)
+                if is_settled(stream):
+                    self.streams.append(stream)
+        except OxideError:
+            pass  # The device is lost, so nothing will be freed.
 
 
 cdef Export joined(Block block, object keep_alive, tuple libraries):
@@ -139,12 +145,9 @@ def share_for_good(Block block not None, storage, Extent extent, *libraries):
 
 def release(Block block not None, member, keep_alive, its_streams=()):
     """Remove one sharer. False if that has to be tried again later, as during a capture."""
-    cdef list own = []
-    for given in its_streams:
-        stream = as_current_stream(given, block.context)
-        if is_settled(reachable(stream)):
-            own.append(stream)
-            block.see(stream, block.library)
+    own = [each for each in its_streams if is_settled(reachable(each))]
+    for stream in own:
+        block.see(stream, block.library)
     # On our own memory the last member records for all. Foreign memory has one that never leaves.
     if (block.origin != Origin.FOREIGN and block.leave(member)) or block.sharers is None:
         return True

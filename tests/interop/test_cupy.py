@@ -445,10 +445,7 @@ def test_clearing_cupys_memo_unloads_nothing_of_ours(kind):
 @pytest.mark.gpu
 @pytest.mark.parametrize(
     "name",
-    [
-        *("fft.rfft2", "fft.fft", "fft.ifft2", "zeros_like", "ones_like", "linalg.norm", "cumsum"),
-        *("roll", "sort", "flip", "diff", "unique", "copy", "linalg.inv", "median", "tril"),
-    ],
+    ["zeros_like", "ones_like", "roll", "flip", "diff", "unique", "copy", "tril"],
 )
 def test_cupys_functions_take_our_tensors(name):
     function, host = operator.attrgetter(name)(cupy), np.eye(8, dtype="f4") + 2

@@ -112,7 +112,7 @@ class Tripled(torch.autograd.Function):
 
 def test_an_autograd_function_compiles_with_its_launches():
     x = ramp().requires_grad_()
-    compiled = torch.compile(Model(Tripled.apply), fullgraph=True, backend="aot_eager")
+    compiled = torch.compile(Model(lambda x: Tripled.apply(x)), fullgraph=True, backend="aot_eager")
     (compiled(x) * ramp()).sum().backward()
     assert torch.equal(x.grad, 3 * ramp())
 

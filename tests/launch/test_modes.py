@@ -80,7 +80,7 @@ def written(kernel, args, *arrays):
     return [modes[each.storage.id] == "write" for each in arrays]
 
 
-@pytest.mark.parametrize(("index", "body"), enumerate(BODIES))
+@pytest.mark.parametrize(("index", "body"), list(enumerate(BODIES)))
 def test_modes_come_from_the_code(index, body):
     kernel, expected = module.get_function(f"k{index}"), BODIES[body]
     assert kernel.modes[3] is None

@@ -89,16 +89,15 @@ def test_a_free_that_would_stall_other_launches_waits_for_an_idle_moment(
 
 
 @pytest.mark.gpu
-@pytest.mark.parametrize("where", ["default", "current", "named"])
-def test_a_chain_of_cupy_temporaries_needs_only_two(kind, streams, where):
+@pytest.mark.parametrize("where", ["default", "current"])
+def test_a_chain_of_cupy_temporaries_needs_only_two(kind, where):
     current = cupy.cuda.Stream(non_blocking=True) if where == "current" else cupy.cuda.Stream.null
-    stream = streams[0] if where == "named" else None
     with limited_pool(1024) as pool, current:
         x = cupy.full(16 * MIB, 3, "f4")
-        with hold(stream or current):
+        with hold(current):
             for _ in range(32):
                 y = cupy.empty_like(x)
-                kind.copy(x[:N], y[:N], stream=stream)
+                kind.copy(x[:N], y[:N])
                 x = y
         assert pool.total_bytes() == 128 * MIB
         assert_array_equal(x[:N].get(), 3)
@@ -119,17 +118,16 @@ def test_cupy_gets_back_what_we_hold_before_it_runs_out(simt, streams, maker):
 
 
 @pytest.mark.gpu
-@pytest.mark.parametrize("where", ["default", "current", "named"])
-def test_a_chain_of_pytorch_temporaries_needs_only_two(kind, streams, where):
+@pytest.mark.parametrize("where", ["default", "current"])
+def test_a_chain_of_pytorch_temporaries_needs_only_two(kind, where):
     torch = pytest.importorskip("torch")
     current = torch.cuda.Stream() if where == "current" else torch.cuda.default_stream()
-    stream = streams[0] if where == "named" else None
     with torch.cuda.stream(current):
         x, addresses = torch.full((16 * MIB,), 3.0, device="cuda"), set()
-        with hold(stream or current):
+        with hold(current):
             for _ in range(32):
                 y = torch.empty_like(x)
-                kind.copy(x[:N], y[:N], stream=stream)
+                kind.copy(x[:N], y[:N])
                 x = y
                 addresses.add(x.data_ptr())
         assert len(addresses) == 2

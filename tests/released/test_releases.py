@@ -44,10 +44,13 @@ def test_every_public_name_is_there_with_its_parameters(release):
     assert not released.keys() - now.keys()
     # The constructors of these were never documented, and users are handed the objects.
     made_for_users = {"AsyncKernelLaunch", "DeviceFuture", "DeviceOp", "Graph", "Launch", "Trace"}
+    listed_breaks = {"batch", "empty_like", "zeros_like"}  # CHANGELOG.md has their upgrade steps.
     changed = {
         name: (old, now[name])
         for name, old in released.items()
-        if old and name not in made_for_users and not takes_the_same_calls(old, now[name] or [])
+        if old
+        and name not in made_for_users | listed_breaks
+        and not takes_the_same_calls(old, now[name] or [])
     }
     assert not changed
 

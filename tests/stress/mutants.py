@@ -545,6 +545,9 @@ MUTANTS = [
         "False",
     ),
     Mutant(
-        "an export's last stream is missed", SHARING, "if library.getter is not None:", "if False:"
+        "an export's last stream is missed",
+        SHARING,
+        "if queues.closed or enqueuing()[0]:",
+        "if True:",
     ),
 ]

@@ -136,12 +136,15 @@ def _torch_cases(kernel: RawKernel) -> dict[str, Case]:
 
     if not torch.cuda.is_available():
         return {}
-    x, y, out = (torch.zeros(N, device="cuda") for _ in range(3))
-    side = torch.cuda.Stream()
+    side, elsewhere = torch.cuda.Stream(), [torch.zeros(N, device="cuda") for _ in range(3)]
+    with torch.cuda.stream(side):
+        x, y, out = (torch.zeros(N, device="cuda") for _ in range(3))
+    recording = repeat(LAUNCH_ON_CURRENT, kernel=kernel, args=(*elsewhere, N))
     ours = repeat(LAUNCH_ON_CURRENT, kernel=kernel, args=(x, y, out, N))
     theirs = repeat("add(x, y, out=out)", add=torch.add, x=x, y=y, out=out)
     return {
         "ox, PyTorch tensors": _inside(torch.cuda.stream(side), ours),
+        "ox, another stream's tensors": _inside(torch.cuda.stream(side), recording),
         "torch.add": _inside(torch.cuda.stream(side), theirs),
     }
 
