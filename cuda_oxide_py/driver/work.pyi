@@ -60,3 +60,6 @@ class PythonWork(Work):
 
     def __init__(self, function: Callable[[int], object]) -> None:
         ...
+
+def has_attributes(stream: int) -> bool:
+    """Whether it has an L2 window or a memory domain. It blocks while any thread's launch does."""

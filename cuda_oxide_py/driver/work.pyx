@@ -101,7 +101,7 @@ cdef class KernelLaunch(Work):
     cdef Status enqueue(self, Handle stream) noexcept nogil:
         cdef double start = 0 if self.stopwatch is None else now()
         cdef Status status
-        if self.graph is None or has_attributes(stream):
+        if self.graph is None:
             status = launch_plainly(self, stream)
         else:
             status = rewrite(self, self.graph, 0)
@@ -127,7 +127,7 @@ cdef class LaunchGroup(Work):
         cdef Py_ssize_t index, count = length_without_gil(<PyObject*>self.launches)
         cdef PyObject* launch
         cdef Status status = 0
-        if self.graph is not None and not self.enqueued and not has_attributes(stream):
+        if self.graph is not None and not self.enqueued:
             for index in range(self.graph.count):
                 launch = item_without_gil(<PyObject*>self.launches, index)
                 status = status or rewrite(<KernelLaunch>launch, self.graph, index)
@@ -147,15 +147,16 @@ cdef class LaunchGroup(Work):
         return 0
 
 
-cdef inline bint has_attributes(Handle stream) noexcept nogil:
-    """A stream's L2 window or memory domain can be set at any time, and a node has neither."""
+def has_attributes(size_t stream) -> bool:
+    """Whether it has an L2 window or a memory domain. It blocks while any thread's launch does."""
     cdef uint64_t window[8]  # Its second word is its length.
     cdef uint64_t domain[8]
     window[1] = domain[0] = 0
     if driver.stream_attribute != NULL:
-        driver.stream_attribute(stream, table.ATTRIBUTE_ACCESS_WINDOW, window)
-        driver.stream_attribute(stream, table.ATTRIBUTE_SYNC_DOMAIN, domain)
-    return window[1] or <unsigned>domain[0]
+        with nogil:
+            driver.stream_attribute(<Handle>stream, table.ATTRIBUTE_ACCESS_WINDOW, window)
+            driver.stream_attribute(<Handle>stream, table.ATTRIBUTE_SYNC_DOMAIN, domain)
+    return bool(window[1] or <unsigned>domain[0])
 
 
 cdef inline Status rewrite(KernelLaunch launch, KernelGraph graph, Py_ssize_t index) noexcept nogil:

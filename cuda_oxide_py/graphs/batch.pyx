@@ -11,8 +11,8 @@ cimport cython
 from ..driver.work cimport KernelLaunch, Work
 from ..memory.accesses cimport Accesses
 from ..memory.block cimport Block, Origin
-from ..order.timeline cimport LEGACY, PER_THREAD, Timeline
-from ..submit.route cimport honours_nodes
+from ..order.timeline cimport LEGACY, Timeline
+from ..submit.route cimport honours_nodes, lasts
 from ..submit.sink cimport current_sink, direct
 from ..submit.submission cimport Submission, live
 from ..submit.unsent cimport send_before, unsent
@@ -20,7 +20,6 @@ from .group cimport Group, Owner
 
 from collections.abc import Iterator
 
-from ..order.deferred import OnDrop
 from ..submit.sink import sending_to
 from ..support.with_block import with_block
 
@@ -102,22 +101,13 @@ cdef bint may_be_deferred(Submission submission) except -1:
     ):
         return False
     if not timeline.suits_groups:
-        timeline.suits_groups = 1 if suits_groups(submission.stream, timeline) else -1
+        # A group may be sent later, and by another thread.
+        timeline.suits_groups = 1 if lasts(submission.stream) and honours_nodes(timeline) else -1
     return (
         timeline.suits_groups > 0
         and is_ours_alone(submission.accesses)
         and (<size_t>timeline.handle == LEGACY or submission.find_outlet() is live)
     )
-
-
-cdef bint suits_groups(object stream, Timeline timeline) except -1:
-    """A group may be sent later and by another thread, when a bare handle may mean nothing."""
-    lasts = (
-        timeline.permanent
-        or type(stream._owner) is OnDrop
-        or type(stream._owner).__module__.startswith(("cupy.", "torch."))
-    )
-    return lasts and <size_t>timeline.handle != PER_THREAD and honours_nodes(timeline)
 
 
 cdef bint is_ours_alone(Accesses accesses) except -1:

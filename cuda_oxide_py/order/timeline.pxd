@@ -38,6 +38,8 @@ cdef class Timeline:
     cdef bint permanent  # Whether the stream is never destroyed.
     cdef public bint exposed  # Whether others know the handle, and may enqueue or capture on it.
     cdef int suits_groups  # Whether a batch may keep its launches: 1 or -1, and 0 until one asks.
+    cdef bint has_attributes  # Whether it had any that a node lacks, when that was last asked.
+    cdef uint64_t launches  # How many have had their route chosen.
     cdef readonly object stream_ref  # A weak reference to its `Stream`.
     cdef object kept_stream  # A strong one, while any work is in flight.
 

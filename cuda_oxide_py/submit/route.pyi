@@ -22,3 +22,6 @@ class Router:
 
 def configure(setting: str | None=None) -> None:
     """Start afresh with a setting, or else with that of `CUDA_OXIDE_LAUNCH`."""
+
+def look_at(stream):
+    ...

@@ -18,18 +18,22 @@ from libc.stdint cimport uint64_t
 
 from ..driver.work cimport KernelGraph, Stopwatch
 from ..order.deferred cimport queues
-from ..order.timeline cimport LEGACY
+from ..order.timeline cimport LEGACY, PER_THREAD
 from .graph_cache cimport (
     MOST_GRAPHS, cached, cached_for_launch, keep, new_graph, stock_blanks, take_blank
 )
+from .stream cimport timeline_of
 
 import os
 import statistics
+from functools import partial
 from itertools import pairwise
 
 from ..backends import active
+from ..driver import work
 from ..errors import DeviceError
 from ..order.context import ContextGuard
+from ..order.deferred import OnDrop
 from .graph_cache import forget_graphs
 
 cdef enum State:
@@ -45,6 +49,8 @@ cdef enum:
     FEWEST_NODES = 4
     TALLIES = 1024
     SAMPLES = 32
+    FIRST_LOOK = 8  # The sweeper has then asked for a stream's attributes before it gets a graph.
+    LOOK_EVERY = 4096
     FIRST_RETRY = 1024
 
 cdef struct Tally:  # The launches of one key that has no graph yet.
@@ -100,6 +106,35 @@ cdef bint honours_nodes(Timeline timeline) except -1:
     return not priority and timeline.context is timeline.context._primary
 
 
+cdef bint lasts(object stream) except -1:
+    """Whether its handle means the same later and on another thread, as a bare one may not."""
+    cdef Timeline timeline = timeline_of(stream)
+    return <size_t>timeline.handle != PER_THREAD and (
+        timeline.permanent
+        or type(stream._owner) is OnDrop
+        or type(stream._owner).__module__.startswith(("cupy.", "torch."))
+    )
+
+
+cdef inline bint has_attributes(Timeline timeline, uint64_t launches) except -1:
+    """Count launches, and say whether the stream is known to have attributes that a node lacks.
+
+    They can be set at any time. But asking can block, so the sweeper does it now and then.
+    """
+    cdef uint64_t before = timeline.launches + LOOK_EVERY - FIRST_LOOK
+    timeline.launches += launches
+    if before // LOOK_EVERY != (before + launches) // LOOK_EVERY:
+        stream = timeline.stream_ref()
+        if stream is not None and lasts(stream):
+            OnDrop(partial(look_at, stream))
+    return timeline.has_attributes
+
+
+def look_at(stream):
+    with ContextGuard(stream.context._primary):
+        timeline_of(stream).has_attributes = work.has_attributes(timeline_of(stream).raw)
+
+
 cdef inline uint64_t mixed(uint64_t key, uint64_t word) noexcept:
     key = (key ^ word) * 0x9E3779B97F4A7C15ULL
     return key ^ key >> 32
@@ -108,6 +143,8 @@ cdef inline uint64_t mixed(uint64_t key, uint64_t word) noexcept:
 cdef int choose_route(KernelLaunch launch, Timeline timeline) except -1:
     """Give the launch a graph to go by, if that pays. The stream must not be capturing."""
     if not launch.fits_a_node or current_state() == PLAIN:
+        return 0
+    if has_attributes(timeline, 1):
         return 0
     if router.state == LOST:
         router.retry_in -= 1
@@ -168,7 +205,8 @@ cdef int choose_group_route(LaunchGroup group, list edges, Timeline timeline) ex
     cdef KernelGraph graph = None
     cdef list launches = group.launches
     current_state()
-    if len(launches) >= FEWEST_NODES and not router.plain_only:
+    takes_nodes = not (router.plain_only or has_attributes(timeline, len(launches)))
+    if len(launches) >= FEWEST_NODES and takes_nodes:
         functions = [<size_t>(<KernelLaunch>launch).function for launch in launches]
         key = timeline.serial, tuple(functions), tuple(edges)
         graph = cached(key) or graph_if_repeated(key, launches, edges, timeline)

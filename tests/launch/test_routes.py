@@ -218,26 +218,28 @@ def test_a_kernel_with_an_unknown_stack_gets_no_graph_and_no_group():
 
 
 @pytest.mark.parametrize("block", [ox.batch, contextlib.nullcontext])
-def test_a_stream_that_gains_an_l2_window_gets_plain_launches(simt, block):
-    on_a_gpu()
-    torch = pytest.importorskip("torch")
-    from cuda.bindings import driver
-
+def test_a_stream_with_an_l2_window_gets_plain_launches(simt, block, monkeypatch):
     x, stream = settled(ramp()), ox.Stream()
+    if ox.backend() == "cuda":
+        from cuda.bindings import driver
 
-    def calls():
-        with torch.profiler.profile() as profile, block():
-            for _ in range(8):
-                simt.affine(x, 1, 1, stream=stream)
-        return {event.name for event in profile.events()}
+        value, backing = driver.CUstreamAttrValue(), settled(ramp())
+        window = value.accessPolicyWindow
+        window.base_ptr, window.num_bytes, window.hitRatio = backing.ptr, backing.nbytes, 1
+        key = driver.CUstreamAttrID.CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW
+        assert not driver.cuStreamSetAttribute(stream.ptr, key, value)[0]
+    else:
+        monkeypatch.setattr(work, "has_attributes", lambda handle: handle == stream.ptr)
 
-    calls()
-    assert "cuGraphLaunch" in calls()
-    value = driver.CUstreamAttrValue()
-    window = value.accessPolicyWindow
-    window.base_ptr, window.num_bytes, window.hitRatio = x.ptr, x.nbytes, 1
-    window.hitProp = driver.CUaccessProperty.CU_ACCESS_PROPERTY_PERSISTING
-    key = driver.CUstreamAttrID.CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW
-    assert not driver.cuStreamSetAttribute(stream.ptr, key, value)[0]
-    assert "cuGraphLaunch" not in calls()
-    assert_array_equal(x.to_host(), ramp() + 24)
+    def graphs_made(on):
+        route.configure("graph")
+        for _ in range(3):
+            with block():
+                for _ in range(8):
+                    simt.affine(x, 1, 1, stream=on)
+        ox.reclaim.drain()
+        return graph_cache.cached_graphs()
+
+    graphs_made(stream)  # The sweeper looks at the stream during these.
+    assert graphs_made(stream) == 0 < graphs_made(ox.Stream())
+    assert_array_equal(x.to_host(), ramp() + 72)
