@@ -11,6 +11,7 @@ from ..submit.sink import check_may_wait
 from ..support import svg
 from ..support.tables import html_table, text_table
 from ..typing import Arrays
+from .reachable import library_arrays
 from .tables import count, duration
 from .timing import Timing, check_callable, measure
 from .undo import UndoLog
@@ -147,7 +148,7 @@ def autotune(
     if not (waiting := list(candidates)):
         raise ArgumentError("autotune needs at least one candidate")
     trials: list[Trial[_C]] = []
-    log = UndoLog(write)
+    log = UndoLog(write, library_arrays(f))
     try:
         for number, candidate in enumerate(waiting, 1):
             try:

@@ -7,16 +7,20 @@ regions overlap, the older copy therefore wins.
 Memory that the function allocates has nothing worth putting back, and copying it on every call
 would spoil the timing. Our own blocks tell their age. A library's do not, so they are copied at
 first. Once the function has dropped one, whatever its pool puts at that address is known to be new.
+
+A library may write its array before our first write to it, unseen. So the arrays that the function
+is known to have are copied at the start, and such a copy is the one that goes back.
 """
 
 import contextlib
 import sys
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..driver import table
-from ..errors import ArgumentError, BorrowError
+from ..errors import ArgumentError, BorrowError, OxideError
 from ..interop import libraries
 from ..interop.imports import add_arrays
 from ..interop.use_protocol import from_use_protocol
@@ -64,7 +68,7 @@ class _Copy(NamedTuple):
 class UndoLog(CallObserver):
     """The earlier contents of the arrays in `write`, and of all that is written in `watching`."""
 
-    def __init__(self, write: Arrays) -> None:
+    def __init__(self, write: Arrays, candidates: Iterable[object]) -> None:
         self._lock = Lock()
         self._copies: dict[_Region, _Copy] = {}
         self._storages: dict[Block, Storage] = {}
@@ -72,11 +76,27 @@ class UndoLog(CallObserver):
         self._freed: set[int] = set()  # Where the function has dropped a library's allocation.
         self._most_bytes: int | None = None
         self._newest = _next_serial()
+        self._early: dict[Block, list[_Copy]] = {}
         with Operands() as named:
             add_arrays(named, write, Mode.WRITE)
             named.accesses.check_borrows()
             self.before_own(named)
         self._declared = dict(self._copies)
+        self._copy_early(candidates)
+
+    def _copy_early(self, arrays: Iterable[object]) -> None:
+        room = current_context()._properties.total_memory // _GROWTH_SHARE
+        for array in arrays:
+            # One that we cannot take is none that a launch will write.
+            with contextlib.suppress(OxideError), Operands() as reading:
+                add_arrays(reading, array, Mode.READ)
+                reading.accesses.check_borrows()
+                for block, keep_alive, bounds, _ in reading.accesses.listed():
+                    region, stream = tuple(bounds.values()), reading.choose_stream()
+                    original = _view_of(region, _storage_of(block, keep_alive))
+                    if original.nbytes <= room and region not in self._declared:
+                        room -= original.nbytes
+                        self._early.setdefault(block, []).append(_aside(region, original, stream))
 
     def before_own(self, submission: Operands) -> None:
         for block, keep_alive, bounds, mode in submission.accesses.listed():
@@ -120,9 +140,11 @@ class UndoLog(CallObserver):
         if submission.tells_owners:  # Such an owner orders its own work only once it is told.
             with Submission(None, stream, accesses=submission.accesses, sink=IMMEDIATE) as telling:
                 telling.order()
-        saved = new_view(View, original.shape, _BYTE, stream)
-        _copy(saved, original, stream)
-        self._copies[region] = _Copy(region, original, saved, stream)
+        for early in self._early.get(block, ()):
+            if early.original._overlaps(original):
+                self._copies.setdefault(early.region, early)
+        if region not in self._copies:
+            self._copies[region] = _aside(region, original, stream)
         if largest is None or original.nbytes > largest.nbytes:
             self._largest[block] = original
 
@@ -169,6 +191,13 @@ class UndoLog(CallObserver):
     def close(self) -> None:
         """Let go of all memory, although a traceback or a task may still refer to this log."""
         self._declared, self._copies, self._storages, self._largest = {}, {}, {}, {}
+        self._early = {}
+
+
+def _aside(region: _Region, original: View, stream: Stream) -> _Copy:
+    saved = new_view(View, original.shape, _BYTE, stream)
+    _copy(saved, original, stream)
+    return _Copy(region, original, saved, stream)
 
 
 def _copy(target: View, source: View, stream: Stream) -> Fence | None:

@@ -10,6 +10,7 @@ from programs import python
 
 import cuda_oxide_py as ox
 from cuda_oxide_py.backends import active
+from cuda_oxide_py.driver import work
 from cuda_oxide_py.submit import graph_cache, route
 from cuda_oxide_py.testing import hold
 

@@ -5,6 +5,7 @@ import statistics
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from types import SimpleNamespace
 
 import cuda.tile as ct
 import numpy as np
@@ -412,3 +413,18 @@ def test_a_function_that_mixes_kernels_with_cupy_is_timed_whole_and_put_back(kin
     tuning = tune(f, [32, 0], write=total)
     assert tuning.trials[0].timing.device_us > 3 * tuning.trials[1].timing.device_us
     np.testing.assert_array_equal((x.get(), total.get()), (ramp(), np.zeros(N)))
+
+
+def test_an_array_that_cupy_writes_before_our_kernel_does_is_put_back(simt):
+    with ox.testing.patch_cupy() if ox.backend() == "sim" else contextlib.nullcontext():
+        import cupy
+
+        state = SimpleNamespace(x=cupy.asarray(ramp()))
+
+        def f(shift):
+            state.x += 1
+            simt.affine(state.x[:32], 1, shift)
+
+        tune(f, [1, 2])
+        np.testing.assert_array_equal(state.x.get(), ramp())
+        del state.x
