@@ -24,6 +24,7 @@ from ..launch.simt import arguments
 from ..launch.simt.kernel import RawKernel
 from ..launch.simt.module import RawModule
 from ..order.context import current_context
+from ..order.observer import observers
 from ..storage.unsafe import Bytes, pointer
 from ..submit.placement import CUPY
 from ..submit.sink import sending_to
@@ -195,6 +196,8 @@ def _install_stand_in(strict: bool) -> contextlib.ExitStack:
     undo = importing.install()
     order.strictness.append(strict)
     undo.callback(order.strictness.pop)
+    observers.append(finder := order.OperationFinder())
+    undo.callback(observers.remove, finder)
     return undo
 
 

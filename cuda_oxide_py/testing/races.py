@@ -18,7 +18,7 @@ from ..submit.submission import Submission
 _PATIENCE = 1.0  # The seconds to watch two streams, if neither gets anywhere.
 
 
-def _arrives_before(arrival: Fence, earlier: Fence) -> bool:
+def arrives_before(arrival: Fence, earlier: Fence) -> bool:
     end = time.monotonic() + _PATIENCE
     while time.monotonic() < end:
         arrived = arrival.done()  # This is asked first, so that the two answers prove an order.
@@ -44,7 +44,7 @@ class RaceFinder(Sink):
                 if fence.timeline is not stream._timeline and not fence.done_by_itself()
             ]
             arrival = stream.record()._fence if pending else None
-            if arrival and any(_arrives_before(arrival, fence) for fence in pending):
+            if arrival and any(arrives_before(arrival, fence) for fence in pending):
                 self._report(
                     LaunchError(
                         f"{submission.name}: this launch races with an unfinished one on another "

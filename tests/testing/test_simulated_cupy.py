@@ -212,3 +212,22 @@ def test_the_stand_in_may_not_write_a_borrowed_array(cp):
         assert x.sum() == 0
         with pytest.raises(ox.BorrowError, match="held by the borrow"):
             x[0] = 1
+
+
+@pytest.mark.sim
+@pytest.mark.parametrize("wait", ["none", "event", "host"])
+def test_a_launch_that_meets_an_operation_of_another_stream_is_reported(cp, wait, recwarn):
+    add = ox.RawKernel(ADD, "add")
+    add.compile()
+    a, b = (cp.cuda.Stream(non_blocking=True) for _ in range(2))
+    with a:
+        x = cp.zeros(4, "f4")
+        x += 1
+    if wait == "event":
+        b.wait_event(a.record())
+    elif wait == "host":
+        a.synchronize()
+    with b:
+        add((1,), (4,), (x, ONE))
+    found = [each for each in recwarn if "races with CuPy's" in str(each.message)]
+    assert len(found) == (wait == "none")
