@@ -14,6 +14,9 @@ made, the consumer still counts as a sharer.
 """
 
 cimport cython
+from cpython.pystate cimport PyThreadState_SetAsyncExc
+from cpython.pythread cimport PyThread_get_thread_ident
+from cpython.ref cimport PyObject
 
 from ..driver.table cimport enqueuing
 from ..memory.borrows cimport Borrow, Claim, blocking_claim, refusal
@@ -88,12 +91,22 @@ cdef class Export:
         if queues.closed or enqueuing()[0]:
             return
         try:
-            for library in self.libraries or ():
-                stream = (<Library>library).current(self.block.context)
-                if is_settled(stream):
-                    self.streams.append(stream)
-        except OxideError:
-            pass  # The device is lost, so nothing will be freed.
+            note_current_streams(self)
+        except KeyboardInterrupt:
+            # A finalizer cannot raise, so finish, and have the thread's next Python code raise it.
+            note_current_streams(self)
+            PyThreadState_SetAsyncExc(PyThread_get_thread_ident(), <PyObject*>KeyboardInterrupt)
+
+
+cdef int note_current_streams(Export export) except -1:
+    try:
+        for library in export.libraries or ():
+            stream = (<Library>library).current(export.block.context)
+            if is_settled(stream):
+                export.streams.append(stream)
+    except OxideError:
+        pass  # The device is lost, so nothing will be freed.
+    return 0
 
 
 cdef Export joined(Block block, object keep_alive, tuple libraries):

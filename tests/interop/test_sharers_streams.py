@@ -1,5 +1,6 @@
 """Which launches overlap beside a library, on its default stream and on streams of its own."""
 
+import sys
 import threading
 from types import SimpleNamespace
 
@@ -165,6 +166,27 @@ def test_the_stream_on_which_an_export_dies_is_one_of_its_streams(simt, streams)
             with untracked():
                 simt.affine(x, 0, 7, stream=a)
             del theirs
+        simt.copy(x, y, stream=b)
+        assert not b.query()
+    assert_array_equal(y.to_host(), 7)
+
+
+@pytest.mark.sim
+def test_ctrl_c_as_an_export_dies_is_raised_and_its_stream_still_counts(simt, streams):
+    def interrupt(frame, event, _):
+        if frame.f_code.co_name == "current_stream":
+            raise KeyboardInterrupt  # That also removes this hook.
+
+    (a, b, *_), x, y = streams, settled(ramp()), settled(ramp())
+    theirs = x.to_cupy()
+    with hold(a):
+        with active().make_current(a, 0):
+            with untracked():
+                simt.affine(x, 0, 7, stream=a)
+            with pytest.raises(KeyboardInterrupt):
+                sys.setprofile(interrupt)
+                del theirs
+                sys.setprofile(None)
         simt.copy(x, y, stream=b)
         assert not b.query()
     assert_array_equal(y.to_host(), 7)
