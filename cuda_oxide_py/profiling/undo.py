@@ -40,7 +40,7 @@ from ..views.view import View, new_view, view_storage
 from .call_observer import CallObserver
 
 _BYTE = np.dtype(np.uint8)
-_GROWTH_SHARE = 16  # Later calls may add copies of one part in so many of the device's memory.
+_GROWTH_SHARE = 16  # Copies may grow by one part in so many of the device's memory.
 
 
 _Region = tuple[int, ...]  # The start and the end, and then a pitch and a width for each level.
@@ -85,7 +85,7 @@ class UndoLog(CallObserver):
         self._copy_early(candidates)
 
     def _copy_early(self, arrays: Iterable[object]) -> None:
-        room = current_context()._properties.total_memory // _GROWTH_SHARE
+        room = _room_for_copies()
         for array in arrays:
             # One that we cannot take is none that a launch will write.
             with contextlib.suppress(OxideError), Operands() as reading:
@@ -165,8 +165,7 @@ class UndoLog(CallObserver):
             }
             nbytes = sum(copy.saved.nbytes for copy in self._copies.values())
             if self._most_bytes is None:
-                share = current_context()._properties.total_memory // _GROWTH_SHARE
-                self._most_bytes = nbytes + share
+                self._most_bytes = nbytes + _room_for_copies()
             elif nbytes > self._most_bytes:
                 self.put_back()
 
@@ -192,6 +191,11 @@ class UndoLog(CallObserver):
         """Let go of all memory, although a traceback or a task may still refer to this log."""
         self._declared, self._copies, self._storages, self._largest = {}, {}, {}, {}
         self._early = {}
+
+
+def _room_for_copies() -> int:
+    """The most bytes for the early copies, and again for those that later calls add."""
+    return current_context()._properties.total_memory // _GROWTH_SHARE
 
 
 def _aside(region: _Region, original: View, stream: Stream) -> _Copy:
