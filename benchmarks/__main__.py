@@ -13,6 +13,10 @@ import cuda_oxide_py as ox
 from .targets import TARGETS
 
 GROUPS = {
+    "graphed": "graphed.speed",
+    "no_loss": "graphed.no_loss",
+    "first_calls": "graphed.first_calls",
+    "graph_memory": "graphed.memory",
     "with_cupy": "changed_import.with_cupy",
     "with_torch": "changed_import.with_torch",
     "calls": "host.calls",

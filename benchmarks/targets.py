@@ -27,7 +27,25 @@ _PROGRAMS = [
     ("with_torch", "Training", 1),
 ]
 
+_SOLVERS = "Dynamics", "Field", "Deconvolution"
+
 TARGETS = [
+    *(
+        Target(
+            f"{name}: {over} / {under}{note}", group, f"{name}, {over}", f"{name}, {under}", *bound
+        )
+        for names, group, over, under, note, *bound in [
+            (_SOLVERS, "graphed", "CuPy", "graphed", "", 4.5, True),
+            (["Gradients"], "graphed", "CuPy", "graphed", "", 4, True),
+            (_SOLVERS, "graphed", "graphed", "by hand", "", 1.2),
+            (["2048", "4096"], "no_loss", "graphed", "plain", "", 1.02),
+            (["counting"], "no_loss", "graphed", "plain", "", 1.05),
+            ([*_SOLVERS, "Gradients"], "first_calls", "graphed", "CuPy", ", 30 calls", 1),
+            (_SOLVERS, "graph_memory", "graphed", "allowance", "", 1),
+            (_SOLVERS, "graph_memory", "captured", "allowance", "", 1),
+        ]
+        for name in names
+    ),
     *(
         Target(f"{name}: {what}", group, f"{name}, {ours}", f"{name}, {peer}", limit)
         for group, name, bound in _PROGRAMS

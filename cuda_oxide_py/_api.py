@@ -13,6 +13,7 @@ from .graphs.batch import batch as batch
 from .graphs.capture import capture as capture
 from .graphs.conditions import loop_while as loop_while, only_if as only_if
 from .graphs.graph import Graph as Graph
+from .graphs.graphed.function import Graphed as Graphed, graphed as graphed
 from .graphs.node import GraphNode as GraphNode
 from .interop.use_block import use as use
 from .interop.use_protocol import Span as Span

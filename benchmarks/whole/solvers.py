@@ -83,11 +83,11 @@ class Field:
 
 
 class Deconvolution:
-    """Richardson and Lucy's method on 512 x 512 points."""
+    """Richardson and Lucy's method on 512 x 512 points, unless it is given another side."""
 
-    def __init__(self, library: ModuleType) -> None:
+    def __init__(self, library: ModuleType, side: int = 512) -> None:
         self.ratio = library.RawKernel(RATIO, "ratio")
-        self.data = cp.asarray(np.random.default_rng(0).random((512, 512), np.float32) + 1)
+        self.data = cp.asarray(np.random.default_rng(0).random((side, side), np.float32) + 1)
         blur = cp.zeros_like(self.data)
         blur[:3, :3] = 1 / 9
         self.transfer, self.u = cp.fft.rfft2(blur), self.data.copy()
@@ -95,6 +95,25 @@ class Deconvolution:
     def step(self) -> None:
         blurred = cp.fft.irfft2(cp.fft.rfft2(self.u) * self.transfer)
         ratio = cp.empty_like(self.data)
-        self.ratio((512,), (512,), (self.data, blurred, ratio))
+        self.ratio((ratio.size // 512,), (512,), (self.data, blurred, ratio))
         back = cp.fft.irfft2(cp.fft.rfft2(ratio) * self.transfer.conj())
         self.u = cp.maximum(self.u * back, 0)
+
+
+class Gradients:
+    """Conjugate gradients for Poisson's equation on 256 x 256 points, with a sparse matrix."""
+
+    def __init__(self, library: ModuleType) -> None:
+        from cupyx.scipy import sparse
+
+        line = sparse.diags([-1.0, 2.0, -1.0], [-1, 0, 1], (256, 256))
+        self.matrix = sparse.kronsum(line, line).tocsr()
+        self.r = cp.asarray(np.random.default_rng(0).random(256 * 256))
+        self.x, self.p, self.rr = cp.zeros_like(self.r), self.r.copy(), self.r @ self.r
+
+    def step(self) -> None:
+        ap = self.matrix @ self.p
+        alpha = self.rr / (self.p @ ap)
+        self.x, self.r, before = self.x + alpha * self.p, self.r - alpha * ap, self.rr
+        self.rr = self.r @ self.r
+        self.p = self.r + self.rr / before * self.p

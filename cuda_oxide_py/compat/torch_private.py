@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from itertools import chain
 from operator import attrgetter
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, TypeVar
@@ -52,6 +53,7 @@ USE_COUNT = _feature(
 POOLS = _feature(
     "PyTorch's work in ox.capture is refused",
     "_C._cuda_beginAllocateCurrentStreamToPool",
+    "_C._cuda_beginAllocateCurrentThreadToPool",
     "_C._cuda_endAllocateToPool",
     "_C._cuda_releasePool",
 )
@@ -104,8 +106,7 @@ def is_traced(tensor: Any) -> bool:
 
 def version_of_whole(tensor: Any) -> int | None:
     """Its count of writes. None if it has none, or shares that with bytes outside it."""
-    is_counted = BOOKKEEPING.found and tensor._base is None and not tensor.is_inference()
-    return tensor._version if is_counted else None
+    return version_of(tensor) if BOOKKEEPING.found and tensor._base is None else None
 
 
 def switch_stream(stream: Any) -> Callable[[], object]:
@@ -146,20 +147,58 @@ def has_no_tensor(owner: Any) -> bool:
     return bool(USE_COUNT.found and _torch()._C._storage_Use_Count(owner._cdata) <= 1)
 
 
-class PrivatePool:
-    """While it is open, it takes all that PyTorch allocates on the stream that was current."""
+def modes() -> tuple[object, ...]:
+    """The settings that decide which kernels PyTorch's operations launch."""
+    torch = _torch()
+    precision = torch.backends.cuda.matmul.fp32_precision
+    casts = torch.is_autocast_enabled("cuda") and str(torch.get_autocast_dtype("cuda"))
+    return torch.is_grad_enabled(), torch.is_inference_mode_enabled(), casts, precision
 
-    def __init__(self, device: int) -> None:
-        begin, self._end, self._release = POOLS.require(CaptureError)
-        self._key = device, _torch().cuda.graph_pool_handle()
-        begin(*self._key)
+
+def version_of(tensor: Any) -> int | None:
+    """Its count of writes, or None if it has none."""
+    return tensor._version if BOOKKEEPING.found and not tensor.is_inference() else None
+
+
+class PrivatePool:
+    """While it is open, it takes all that PyTorch allocates on the stream that was current.
+
+    With `forks`, it also takes what this thread allocates on any other.
+    """
+
+    def __init__(self, device: int, forks: bool) -> None:
+        for_stream, for_thread, self._end, self._release = POOLS.require(CaptureError)
+        # The stream-ordered allocator takes one pool at a time, and lets the graph own the memory.
+        self.has_segments: bool = _torch().cuda.get_allocator_backend() == "native"
+        self._keys = []
+        for begin in (for_stream, for_thread) if forks and self.has_segments else (for_stream,):
+            self._keys.append((device, _torch().cuda.graph_pool_handle()))
+            begin(*self._keys[-1])
+
+    def segments(self) -> list[tuple[int, int]]:
+        """The start and end of each that it has."""
+        snapshots = [_torch().cuda.memory_snapshot(pool) for _, pool in self._keys]
+        return [(it["address"], it["address"] + it["total_size"]) for it in chain(*snapshots)]
 
     def close(self) -> None:
-        self._end(*self._key)
+        for key in self._keys:
+            self._end(*key)
 
     def release(self) -> None:
         """Let PyTorch free the pool's memory, once no tensor uses it."""
-        self._release(*self._key)
+        for key in self._keys:
+            self._release(*key)
+
+
+def unfinished_graphs(things: list[Any]) -> list[Any]:
+    """Those that are a `torch.cuda.CUDAGraph` with no finished capture. One may be capturing."""
+    kind, found = _torch().cuda.CUDAGraph, []
+    for graph in [each for each in things if issubclass(type(each), kind)]:
+        try:
+            graph.pool()
+        except RuntimeError:
+            found.append(graph)
+    return found
 
 
 def dynamo_callback_setter() -> Any:

@@ -25,6 +25,7 @@ class Effects(NamedTuple):
     sums: tuple[tuple[Path, ...], ...] = ()
     strays: bool = False  # Whether it may store to an address that comes from no word at all.
     needs_plain_launch: bool = False
+    loaded: tuple[Path, ...] = ()  # The words that go into the address of a load.
 
     @classmethod
     def from_json(cls, fields: list[Any]) -> "Effects":

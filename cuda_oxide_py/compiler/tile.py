@@ -30,7 +30,7 @@ from ..errors import ArgumentError, CompileError
 from ..support.nesting import DEEPEST, brief
 from . import cache
 from .parameters import Form, Kind, Parameter
-from .tile_ir import Block, Op, Value, written_pointers
+from .tile_ir import Block, Op, Value, accessed_pointers
 from .tile_specs import MOST_NESTED, ArraySpec, ConstantSpec, Leaf, Nest, Nesting, ScalarSpec, Spec
 
 private: Internals = INTERNALS.require(CompileError)
@@ -166,15 +166,17 @@ class TileProgram:
         except AttributeError as error:  # No trial can reach the fields of every operation.
             raise CompileError(INTERNALS.explain(error)) from None
 
-        written = written_pointers(self.body)
+        written, loaded = accessed_pointers(self.body)
         parameters: list[Parameter] = []
         writes: list[bool] = []
+        only_stores: list[bool] = []
         for leaf, spec in zip(nesting.leaves, specs, strict=True):
             is_array = isinstance(spec, ArraySpec)
             writes.append(is_array and self.body.parameters[len(parameters)] in written)
+            only_stores.append(writes[-1] and self.body.parameters[len(parameters)] not in loaded)
             parameters += _parameters(leaf, spec, writes[-1])
         self.parameters = tuple(parameters)
-        self.writes = tuple(writes)
+        self.writes, self.only_stores = tuple(writes), tuple(only_stores)
 
     def cubin(self, arch: str, shipped: Traversable | None = None) -> bytes:
         """The code for `arch`, such as "sm_90": from `shipped`, the disk cache, or the compiler."""

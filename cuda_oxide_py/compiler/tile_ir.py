@@ -1,4 +1,4 @@
-"""A Tile kernel's final IR as records of our own, and which of its arrays it may write.
+"""A Tile kernel's final IR as records of our own, and which of its arrays it may write or load.
 
 Opcodes, operand names and element names are cuTile's. Its memory-ordering tokens are left out,
 because running the operations in sequence already honours them.
@@ -57,10 +57,11 @@ def carried(loop: Op) -> tuple[Value, ...]:
 
 
 _READERS = frozenset({"tile_load", "load_pointer", "num_tiles"})
+_PLAIN_STORES = frozenset({"tile_store", "store_pointer", "num_tiles"})
 
 
-def written_pointers(body: Block) -> set[Value]:
-    """The pointer parameters through which the kernel may write.
+def accessed_pointers(body: Block) -> tuple[set[Value], set[Value]]:
+    """The pointer parameters through which the kernel may write, and those that it may load from.
 
     Each address is traced back to the parameters that it can come from, so a list's table stands
     for its items. cuTile's own alias analysis would not do, as it cannot tell apart two arguments
@@ -69,6 +70,7 @@ def written_pointers(body: Block) -> set[Value]:
     pointers = {parameter for parameter in body.parameters if parameter.is_address}
     sources: defaultdict[Value, set[Value]] = defaultdict(set)
     written: set[Value] = set()
+    loaded: set[Value] = set()
 
     def flow(values: Sequence[Value], *targets: Sequence[Value]) -> None:
         for target in targets:
@@ -90,13 +92,16 @@ def written_pointers(body: Block) -> set[Value]:
                     sources[value] |= used or pointers  # one made from a number can be any
                 if op.stores or not (made or op.code in _READERS):
                     written.update(used)
+                if op.code not in _PLAIN_STORES and (op.stores or op.code in _READERS or not made):
+                    loaded.update(used)
             for inner in op.blocks:
                 visit(inner, op if op.code == "loop" else loop, op)
 
     visit(body, None, None)
-    pending = list(written)
-    while pending:
-        found = sources[pending.pop()] - written
-        written |= found
-        pending += found
-    return written & pointers
+    for accessed in written, loaded:
+        pending = list(accessed)
+        while pending:
+            found = sources[pending.pop()] - accessed
+            accessed |= found
+            pending += found
+    return written & pointers, loaded & pointers

@@ -115,6 +115,15 @@ class Recorder(Protocol):
 
     def set_frontier(self, nodes: frozenset[int]) -> None: ...
 
+    def frontier_of(self, fork: int) -> frozenset[int]:
+        """The same for another stream that is in the capture."""
+
+    def link(self, earlier: int, later: int) -> None:
+        """Make one stream follow another that is in the capture. That draws it in, too."""
+
+    def record_timer(self, event: int) -> None:
+        """Capture a node that records an event at each replay."""
+
     def join(self, nodes: frozenset[int]) -> int:
         """Add an empty node that depends on these."""
 
@@ -137,6 +146,19 @@ class Recorder(Protocol):
         """End the capture, and leave out these joins, on which no work depends."""
 
     def abandon(self) -> None: ...
+
+
+class ForeignGraph(Protocol):
+    """A graph that CuPy or PyTorch is capturing."""
+
+    def keep(self, thing: object) -> None:
+        """Have the library's object for the graph keep something alive."""
+
+    def note_work(self, stream: int) -> None:
+        """Have `wait` cover what has been captured on a stream so far."""
+
+    def wait(self, stream: int) -> None:
+        """Make a stream wait for that work, in the latest replay."""
 
 
 class VirtualMemory(Protocol):
@@ -188,8 +210,8 @@ class Backend(Protocol):
 
     def primary_context(self, device: int) -> int: ...
 
-    def prepare(self, device: int) -> tuple[int, int]:
-        """Load the runtime's own kernels, which may wait. Gives those for copies and for fills."""
+    def prepare(self, device: int) -> tuple[int, int, int]:
+        """Load the runtime's own kernels, which may wait. Gives those for copies, fills, moves."""
 
     def create_context(self, device: int, multiprocessors: int) -> tuple[int, int]:
         """A green context, and the multiprocessors that it really got."""
@@ -232,8 +254,13 @@ class Backend(Protocol):
     def make_current(self, stream: Any, device: int) -> AbstractContextManager[object]:
         """Make an `ox.Stream` and its device CuPy's current ones for a block."""
 
-    def using_allocator(self, allocate: Callable[[int], Any]) -> AbstractContextManager[object]:
-        """Send this thread's CuPy allocations to `allocate` for a block."""
+    def capturing_cupy(
+        self, allocate: Callable[[int], Any], kept: list[object]
+    ) -> AbstractContextManager[object]:
+        """For a block, CuPy's calls on this thread are being captured.
+
+        It allocates by `allocate`, and what else the graph will need is put in `kept`.
+        """
 
     def create_timer(self) -> tuple[int, Callable[[], object]]:
         """An event that keeps the time, and the call that destroys it."""
@@ -267,6 +294,12 @@ class Backend(Protocol):
         """An executable, its nodes, and what destroys them; None if the driver refuses a node."""
 
     def begin_capture(self, stream: int) -> Recorder: ...
+
+    def capture_id(self, stream: int) -> int:
+        """A number for the capture that a stream is in, which no other ever has."""
+
+    def foreign_graph(self, stream: int) -> ForeignGraph | None:
+        """None if no Python object is known to own the capture that the stream is in."""
 
     def compile_module(self, source: Source, kernels: tuple[str, ...]) -> Module:
         """May wait, as may the two loads."""

@@ -6,7 +6,7 @@ bytes go `as_launch` too, unless they are so badly aligned that the kernel would
 """
 
 cimport cython
-from libc.string cimport memcmp, memcpy
+from libc.string cimport memcmp, memcpy, memset
 
 from .table cimport Status, driver
 from .work cimport KernelLaunch, LaunchGroup
@@ -83,6 +83,20 @@ cdef Work fill_work(Handle kernel, Elements elements, Side target, bytes pattern
         walk.length[0] = len(piece)
         launches.append(new_launch(kernel, walk, target.address + start, 0, piece))
     return launches[0] if len(launches) == 1 else LaunchGroup(launches)
+
+
+cdef KernelLaunch moves_launch(Handle kernel, list moves):
+    """One launch for several copies of contiguous bytes. Its words are a `Move` for each."""
+    cdef KernelLaunch launch = KernelLaunch.__new__(KernelLaunch)
+    launch.allocate(1, MOST_MOVES * sizeof(Move) // 8)
+    memset(launch.words, 0, MOST_MOVES * sizeof(Move))
+    for index, (target, source, nbytes) in enumerate(moves):
+        (<Move*>launch.words)[<Py_ssize_t>index] = Move(target, source, nbytes)
+    longest = max([nbytes for _, _, nbytes in moves])
+    launch.parameters[0], launch.function = launch.words, kernel
+    launch.shape.grid[:] = [min(longest // (2 * WIDEST_UNIT * THREADS) + 1, 1024), len(moves), 1]
+    launch.shape.block[:] = [THREADS, 1, 1]
+    return launch
 
 
 cdef inline bint is_quick(uint64_t nbytes, uint64_t addresses) noexcept:

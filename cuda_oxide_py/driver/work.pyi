@@ -6,7 +6,7 @@ Work says nothing of order or of memory. It is enqueued without the GIL, because
 block behind a full queue, or behind a host callback that itself needs the GIL.
 """
 from typing import final
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 class Work:
@@ -50,8 +50,9 @@ class LaunchGroup(Work):
 
 @final
 class GraphLaunch(Work):
+    """A replay. Each of `nodes` is first rewritten to the launch at its place in `launches`."""
 
-    def __init__(self, graph: int) -> None:
+    def __init__(self, graph: int, nodes: Sequence[int]=(), launches: Sequence[Work]=()) -> None:
         ...
 
 @final

@@ -14,7 +14,7 @@ from ..compat.cpython cimport item_without_gil, length_without_gil
 from . cimport table
 from .table cimport check, driver, pause_collector, resume_collector, status_for
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from .code import Geometry
 from .interface import KernelNode
@@ -124,13 +124,11 @@ cdef class LaunchGroup(Work):
         self.launches = launches
 
     cdef Status enqueue(self, Handle stream) noexcept nogil:
-        cdef Py_ssize_t index, count = length_without_gil(<PyObject*>self.launches)
+        cdef Py_ssize_t count = length_without_gil(<PyObject*>self.launches)
         cdef PyObject* launch
         cdef Status status = 0
         if self.graph is not None and not self.enqueued:
-            for index in range(self.graph.count):
-                launch = item_without_gil(<PyObject*>self.launches, index)
-                status = status or rewrite(<KernelLaunch>launch, self.graph, index)
+            status = rewrite_all(self.launches, self.graph)
             if not status:
                 status = driver.launch_graph(self.graph.executable, stream)
                 if status:
@@ -157,6 +155,15 @@ def has_attributes(size_t stream) -> bool:
             driver.stream_attribute(<Handle>stream, table.ATTRIBUTE_ACCESS_WINDOW, window)
             driver.stream_attribute(<Handle>stream, table.ATTRIBUTE_SYNC_DOMAIN, domain)
     return bool(window[1] or <unsigned>domain[0])
+
+
+cdef inline Status rewrite_all(list launches, KernelGraph graph) noexcept nogil:
+    cdef Py_ssize_t index
+    cdef Status status = 0
+    for index in range(graph.count):
+        launch = item_without_gil(<PyObject*>launches, index)
+        status = status or rewrite(<KernelLaunch>launch, graph, index)
+    return status
 
 
 cdef inline Status rewrite(KernelLaunch launch, KernelGraph graph, Py_ssize_t index) noexcept nogil:
@@ -218,13 +225,20 @@ cdef inline unsigned* add_attribute(
 
 @cython.final
 cdef class GraphLaunch(Work):
-    cdef Handle graph
+    """A replay. Each of `nodes` is first rewritten to the launch at its place in `launches`."""
 
-    def __init__(self, size_t graph) -> None:
-        self.graph = <Handle>graph
+    cdef KernelGraph graph
+    cdef list launches
+
+    def __init__(
+        self, size_t graph, nodes: Sequence[int] = (), launches: Sequence[Work] = ()
+    ) -> None:
+        self.graph, self.launches = KernelGraph(), list(launches)
+        self.graph.adopt(graph, list(nodes), None)
 
     cdef Status enqueue(self, Handle stream) noexcept nogil:
-        return driver.launch_graph(self.graph, stream)
+        cdef Status status = rewrite_all(self.launches, self.graph)
+        return status or driver.launch_graph(self.graph.executable, stream)
 
 
 @cython.final

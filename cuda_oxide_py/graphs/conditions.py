@@ -16,6 +16,7 @@ from ..submit.sink import current_recorder
 from ..support.with_block import with_block
 from ..typing import ArrayLike
 from ..views.view import View
+from .bindings import Bindings
 from .capture import Capture
 
 
@@ -42,9 +43,10 @@ def _body(what: str, flag: ArrayLike) -> Iterator[None]:
         test.check_contexts()
         test.accesses.check_borrows()
         body = capture.begin_body(what, test.accesses, view)
+    bindings = Bindings(what)
     yield
     # After an error the body stays open and fails the capture, since half a loop may never end.
-    capture.end_body(body)
+    capture.end_body(body, bindings.check)
 
 
 def loop_while(flag: ArrayLike) -> contextlib.AbstractContextManager[None]:
@@ -54,8 +56,9 @@ def loop_while(flag: ArrayLike) -> contextlib.AbstractContextManager[None]:
     block may not run at all. Python runs the block once, so update arrays in place.
 
     It does not wait, except to load a small kernel at its first use. Raises `CaptureError`
-    outside `ox.capture()`, and `ArgumentError` for any other flag. An error that leaves the block
-    fails the capture, even if it is caught.
+    outside `ox.capture()`, if the block rebinds a name whose array it read, or if nothing in it
+    can write the flag; and `ArgumentError` for any other flag. An error that leaves the block fails
+    the capture, even if it is caught.
     """
     return _body("loop_while", flag)
 

@@ -7,6 +7,7 @@ from ..memory.block import Block
 from ..ops.op import DeviceOp, defer
 from ..order.context import Context
 from ..order.deferred import OnDrop
+from ..submit.events import Event, Timer
 from ..submit.submission import Submission
 from ..typing import StreamLike
 from . import picture
@@ -23,7 +24,10 @@ class Graph:
         self._nodes: tuple[int, list[GraphNode]] = 0, []  # Made on demand, from so many calls.
         # What a replay enqueues and touches, and what destroys the driver's graph.
         self._replay: tuple[GraphLaunch, Accesses, OnDrop] | None = None
+        self._handle = 0  # The driver's, once there is one.
         self._resizable: list[Block] = []  # PyTorch's memory.
+        self._events: dict[Event, Timer | None] = {}  # Those that a replay records.
+        self._awaited: list[Event] = []  # The work from outside that a replay has to follow.
 
     @property
     def nodes(self) -> list[GraphNode]:
@@ -52,7 +56,11 @@ class Graph:
         for block in self._resizable:
             block.check_not_resized()
         with Submission("replay", stream, "graph", self._context, replay[1]) as submission:
+            for event in self._awaited:
+                submission.choose_stream().wait(event)
             submission.run(replay[0])
+        for event, timer in self._events.items():
+            event._fence, event._timer = submission.fence, timer
 
     def op(self) -> DeviceOp[None]:
         """A replay as a lazy op."""
@@ -66,6 +74,7 @@ class Graph:
 
     def _let_go(self, state: str) -> None:
         self._replay, self._accesses, self._resizable, self._state = None, Accesses(), [], state
+        self._events, self._awaited = {}, []
 
     def __repr__(self) -> str:
         return f"<Graph of {len(self.nodes)} nodes and {len(self.edges)} edges, {self._state}>"

@@ -76,7 +76,7 @@ cdef class Group(Unsent):
     cdef int plan(self, Submission submission) except -1:
         """Give a new launch its edges: those of its data, and that of a stream which it names."""
         self.planner.find(submission.accesses, self.needs)
-        if submission.names_stream:
+        if submission.named_stream is not None:
             last = self.last_named.get(submission.timeline)
             if last is not None and last not in self.needs:
                 self.needs.append(last)

@@ -27,6 +27,7 @@ class Layout:
     calls: Final[list[Any]]
     use_blocks: Final[list[Any]]
     unused: Final[list[Any]]
+    tails: Final[list[Any]]
 
     def __init__(self, recorder, calls: list[Any]) -> None:
         ...
@@ -34,6 +35,13 @@ class Layout:
     @property
     def hides_memory(self) -> bool:
         """Whether any of its work may touch memory that it has not listed."""
+
+    @property
+    def has_use_blocks(self) -> bool:
+        ...
+
+    def is_behind_barrier(self, node: int) -> bool:
+        """Whether all that is yet to come will follow a node. For -1, which is none, it is true."""
 
     def add(self, kind: str | None, name: str, accesses: Accesses, work: Work, enqueue, body: tuple[Any, ...]=()) -> None:
         """Capture what `enqueue(work)` puts on the stream as one node, after those it needs."""

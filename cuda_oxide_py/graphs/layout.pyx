@@ -39,7 +39,7 @@ cdef class Layout:
     cdef readonly list calls  # One for each of our nodes.
     cdef readonly list use_blocks  # The accesses of those that are open, the outermost first.
     cdef readonly list unused  # The driver's empty nodes since the last foreign work.
-    cdef list tails  # The driver's nodes at the end of each of ours.
+    cdef readonly list tails  # The driver's nodes at the end of each of ours.
     cdef set leaves  # The nodes that no other depends on.
     cdef dict branches  # The leaves that nothing is queued behind, in order.
     cdef set loose  # The leaves that no join stands for yet.
@@ -59,6 +59,16 @@ cdef class Layout:
     def hides_memory(self) -> bool:
         """Whether any of its work may touch memory that it has not listed."""
         return self.barrier >= 0 or self.last_in_use_block >= 0
+
+    @property
+    def has_use_blocks(self) -> bool:
+        return bool(self.use_blocks) or self.last_in_use_block >= 0
+
+    def is_behind_barrier(self, Py_ssize_t node) -> bool:
+        """Whether all that is yet to come will follow a node. For -1, which is none, it is true."""
+        if node <= self.barrier:
+            return True
+        return not self.use_blocks and self.recorder.frontier() != self.resting_frontier
 
     def add(
         self, str kind: str | None, str name, Accesses accesses, Work work, enqueue, tuple body=()

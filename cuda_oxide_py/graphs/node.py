@@ -23,8 +23,8 @@ class GraphNode:
 
     index: int
     kind: str
-    """`"launch"`, `"copy"`, `"fill"`, `"use"`, `"loop_while"` or `"only_if"`; or `"foreign"` for
-    CuPy code or untracked work."""
+    """`"launch"`, `"copy"`, `"fill"`, `"use"`, `"event"`, `"loop_while"` or `"only_if"`; or
+    `"foreign"` for a library's code or untracked work."""
     name: str
     site: str
     needs: tuple[int, ...]

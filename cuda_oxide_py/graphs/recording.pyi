@@ -9,8 +9,8 @@ from typing import Final
 from ..driver.interface import Recorder
 from ..driver.work import Work
 from ..memory.accesses import Accesses
+from ..order.history import Mode
 from ..submit.stream import Stream
-from ..submit.submission import Submission
 from ..views.view import View
 from .layout import Layout
 from .node import Captured
@@ -21,18 +21,23 @@ class Recording:
     """The caller holds the capture's lock, and has made its context current."""
     layout: Final[Layout]
     temporaries: Final[Temporaries]
+    has_forks: bool
 
     def __init__(self, recorder: Recorder, stream: Stream, torch: TorchWork, kept: Accesses, calls: list[Captured]) -> None:
         ...
 
-    def add(self, submission: Submission, work: Work) -> None:
-        """Make a submission's work a node."""
+    def add(self, kind: str | None, name: str, accesses: Accesses, work: Work, enqueue) -> None:
+        """Make a node of what `enqueue(work)` puts on the stream."""
 
-    def gather(self, accesses: Accesses, is_use_block: bool) -> None:
+    def gather(self, accesses: Accesses, kind: str) -> None:
         """Make the accesses of a node that is about to be added a part of the graph."""
 
-    def keep(self, accesses: Accesses) -> None:
-        ...
+    def keep(self, accesses: Accesses, kind: str | None=None) -> None:
+        """With no `kind`, the accesses are not those of a node."""
+
+    @property
+    def unused(self) -> list[int]:
+        """The driver's empty nodes that no work depends on."""
 
     def close(self) -> None:
         """Add what carries values across replays, and leave the frontier after every node."""
@@ -45,6 +50,13 @@ class Body(Recording):
 
     def __init__(self, around: Recording, kind: str, flag: Accesses, view: View) -> None:
         ...
+
+    @property
+    def hides_memory(self) -> bool:
+        """Whether any of its work so far may touch memory that we have not seen."""
+
+    def touches(self, view: View, mode: Mode=Mode.READ) -> bool:
+        """Whether the work that we have seen uses some of a view, in this mode or by writing."""
 
     def close(self) -> None:
         """End it, and add it to the graph around it."""

@@ -142,7 +142,8 @@ cdef inline int check_and_submit(
         # A kernel may count on all but the call before it being over. A policy could put it right
         # behind any other.
         if shape.programmatic and not (
-            kernel.can_start_early and (submission.names_stream or submission.scope.policy is None)
+            kernel.can_start_early
+            and (submission.named_stream is not None or submission.scope.policy is None)
         ):
             launch.shape.programmatic = False
         launch.fits_a_node = kernel.fits_a_node and not (

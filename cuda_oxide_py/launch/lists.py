@@ -16,6 +16,7 @@ from ..order.context import Context
 from ..order.history import Mode
 from ..order.timeline import Fence
 from ..storage.transfer import host_array
+from ..submit.foreign_capture import TABLE
 from ..submit.operands import IMMEDIATE, Operands
 from ..submit.stream import own_stream
 from ..submit.untracked import Untracked
@@ -120,6 +121,7 @@ def add_table(operands: Operands, given: object, content: bytes) -> int:
 def _upload(context: Context, content: bytes) -> _Table:
     stream = own_stream(context, "tables")
     view = new_view(View, len(content), np.dtype(np.uint8), stream)
+    view._block.name = TABLE
     staging = staging_for(view)
     host_array(staging)[:] = np.frombuffer(content, np.uint8)
     return _Table(view, copy_step(view, staging, stream, IMMEDIATE))

@@ -8,7 +8,8 @@ from ..submit.handshake cimport note_polling, sharer_streams
 
 
 cdef int run_polling(Submission submission, Work launch) except -1:
-    if submission.is_recorded or not (submission.names_stream or submission.scope.policy is None):
+    is_chosen = submission.named_stream is not None or submission.scope.policy is None
+    if submission.is_recorded or not is_chosen:
         submission.accesses.polls = False  # Where the runtime chooses the order, it is a read.
         return submission.run(launch)
     cdef Submission ready = Submission(None, submission.stream)

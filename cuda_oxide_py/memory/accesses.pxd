@@ -32,6 +32,7 @@ cdef struct Access:  # It owns a reference to each of its three objects.
     Region region
     Mode mode
     Polling polling
+    bint only_stores  # Whether a kernel is known to load none of these bytes.
     PyObject* block
     PyObject* keep_alive
     PyObject* borrow  # The borrow through whose view it is made, or NULL.
@@ -47,7 +48,7 @@ cdef class Accesses:
     # Each of these is None until it is needed.
     cdef readonly list holds  # type: list[Any] | None  # What else has to outlast the work.
     cdef list use_hooks  # Pairs of a hook and the mode to tell it.
-    cdef list tensors  # The PyTorch tensors that are written.
+    cdef public list tensors  # type: list[Any] | None  # The PyTorch tensors that are written.
     # NULL until a merge. Then a hash table of twice the capacity, with each position plus one.
     cdef Py_ssize_t* places
 
@@ -74,9 +75,15 @@ cdef inline int append(
         accesses.grow()
     cdef Access* access = &accesses.items[accesses.count]
     access.region, access.mode, access.polling = region[0], mode, NOT_POLLED
+    access.only_stores = False
     access.block, access.keep_alive, access.borrow = block, keep_alive, borrow
     accesses.count += 1
     Py_XINCREF(block)
     Py_XINCREF(keep_alive)
     Py_XINCREF(borrow)
     return 0
+
+
+cdef inline void note_stores(Accesses accesses, bint only_stores) noexcept:
+    """Say of the latest access whether the kernel only stores there."""
+    accesses.items[accesses.count - 1].only_stores = only_stores

@@ -35,6 +35,7 @@ class Accesses:
     """A list of accesses, which keeps their memory alive for as long as it lives itself."""
     opaque: bool
     holds: Final[list[Any] | None]
+    tensors: list[Any] | None
 
     def __dealloc__(self):
         ...
@@ -59,6 +60,15 @@ class Accesses:
 
     def listed(self) -> list[tuple[Block, object, dict[str, int], Mode]]:
         """The block, keep-alive, region and mode of each access."""
+
+    def stores_only(self) -> list[bool]:
+        """For each access, whether a kernel is known to load none of its bytes."""
+
+    def select(self, wanted: list[Any]) -> Accesses:
+        """A copy with only the accesses whose item in `wanted` is true."""
+
+    def reaches(self, extent: Extent, mode: Mode) -> bool:
+        """Whether any access may overlap an extent. Unless `mode` is READ, only writes count."""
 
     def is_shared_with(self, library: object) -> bool:
         ...

@@ -168,6 +168,29 @@ cdef class Accesses:
             found.append((<Block>item.block, <object>item.keep_alive, item.region, item.mode))
         return found
 
+    def stores_only(self) -> list[bool]:
+        """For each access, whether a kernel is known to load none of its bytes."""
+        return [self.items[index].only_stores for index in range(self.count)]
+
+    def select(self, list wanted not None) -> Accesses:
+        """A copy with only the accesses whose item in `wanted` is true."""
+        cdef Accesses chosen = Accesses()
+        for index in range(self.count):
+            item = &self.items[index]
+            if wanted[index]:
+                append(chosen, &item.region, item.mode, item.block, item.keep_alive, item.borrow)
+        chosen.opaque, chosen.private, chosen.tensors = self.opaque, self.private, self.tensors
+        chosen.holds, chosen.use_hooks = self.holds, self.use_hooks
+        return chosen
+
+    def reaches(self, Extent extent not None, Mode mode) -> bool:
+        """Whether any access may overlap an extent. Unless `mode` is READ, only writes count."""
+        for index in range(self.count):
+            item = &self.items[index]
+            if (mode == READ or item.mode != READ) and overlap(&item.region, &extent.region):
+                return True
+        return False
+
     def is_shared_with(self, library: object) -> bool:
         cdef Py_ssize_t index
         for index in range(self.count):

@@ -23,7 +23,8 @@ cdef class Context:
     cdef object _device
     cdef set peers  # The contexts whose storage it may use.
     cdef int multiprocessors
-    cdef Handle copy_kernel, fill_kernel  # The runtime's own. Only a primary context has them.
+    # These are the runtime's own. Only a primary context has them.
+    cdef Handle copy_kernel, fill_kernel, moves_kernel
     cdef PooledEvent* free_events
     cdef dict spare_blocks  # The pool's free blocks in it, by their size and origin.
     cdef object __weakref__

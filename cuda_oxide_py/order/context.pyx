@@ -292,8 +292,9 @@ cdef Context open_context(size_t handle, object device, Context primary, int mul
     if primary is None:
         with ContextGuard(context):
             context._properties = active().properties(device.ordinal)
-            copy, fill = active().prepare(device.ordinal)
+            copy, fill, moves = active().prepare(device.ordinal)
         context.copy_kernel, context.fill_kernel = <Handle><size_t>copy, <Handle><size_t>fill
+        context.moves_kernel = <Handle><size_t>moves
     context._properties = context._primary._properties
     context.multiprocessors = multiprocessors or context._properties.multiprocessors
     context.stock_events(FIRST_EVENTS)

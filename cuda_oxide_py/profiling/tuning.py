@@ -7,11 +7,11 @@ from functools import partial
 from typing import Generic, TypeVar
 
 from ..errors import ArgumentError, CompileError, LaunchError
+from ..interop.reachable import library_arrays
 from ..submit.sink import check_may_wait
 from ..support import svg
 from ..support.tables import html_table, text_table
 from ..typing import Arrays
-from .reachable import library_arrays
 from .tables import count, duration
 from .timing import Timing, check_callable, measure
 from .undo import UndoLog

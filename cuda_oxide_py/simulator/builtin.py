@@ -9,7 +9,7 @@ from ..driver.interface import Strided
 from . import memory
 from .function import SimFunction
 
-_AXES, _PATTERN = 18, 256  # These are as in builtin.cu.
+_AXES, _PATTERN, _MOVES = 18, 256, 10  # These are as in builtin.cu.
 _WALK = struct.Struct(f"{2 + 3 * _AXES}q")
 
 
@@ -45,3 +45,13 @@ class FillKernel(SimFunction):
     def run(self, geometry: Geometry, arguments: Sequence[bytes]) -> None:
         width, (shape, to, _) = _runs(arguments[2])
         memory.fill(Strided(_address(arguments[0]), to), shape, width, arguments[1][:width])
+
+
+class MovesKernel(SimFunction):
+    def __init__(self) -> None:
+        super().__init__("ox_moves", [Parameter(Form.UNKNOWN, Kind.STRUCT, 24 * _MOVES, 1)])
+
+    def run(self, geometry: Geometry, arguments: Sequence[bytes]) -> None:
+        moves = list(struct.iter_unpack("3Q", arguments[0]))
+        for target, source, nbytes in moves[: geometry.grid[1]]:
+            memory.copy(Strided(target, ()), Strided(source, ()), (), nbytes)

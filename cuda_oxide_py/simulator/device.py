@@ -22,7 +22,7 @@ from ..driver.interface import (
 from ..errors import CompileError, DeviceError
 from ..support.with_block import with_block
 from . import bridge, function, memory
-from .builtin import CopyKernel, FillKernel
+from .builtin import CopyKernel, FillKernel, MovesKernel
 from .engine import ILLEGAL_ADDRESS, Engine, Graph, Refusal
 from .queues import Queue, Step
 from .recorder import Recorder
@@ -102,8 +102,8 @@ class Simulator:
     def primary_context(self, device: int) -> int:
         return device + 1
 
-    def prepare(self, device: int) -> tuple[int, int]:
-        return CopyKernel().handle, FillKernel().handle
+    def prepare(self, device: int) -> tuple[int, int, int]:
+        return CopyKernel().handle, FillKernel().handle, MovesKernel().handle
 
     def create_context(self, device: int, multiprocessors: int) -> tuple[int, int]:
         self._contexts.append(device)
@@ -167,7 +167,9 @@ class Simulator:
         finally:
             setattr(self._current, str(device), before)
 
-    def using_allocator(self, allocate: Callable[[int], Any]) -> contextlib.nullcontext[None]:
+    def capturing_cupy(
+        self, allocate: Callable[[int], Any], kept: list[object]
+    ) -> contextlib.nullcontext[None]:
         return contextlib.nullcontext()  # with no driver, CuPy cannot allocate at all
 
     def create_timer(self) -> tuple[int, Callable[[], object]]:
@@ -205,7 +207,7 @@ class Simulator:
         steps: list[Step] = []
         for node in nodes:
             steps.append(Step(steps[need] for need in node.needs))
-        graph = Graph(steps)
+        graph = Graph(dict(enumerate(steps)))
         self.engine.graphs[graph.handle] = graph
         return graph.handle, list(range(len(steps))), graph.destroy
 
@@ -215,6 +217,12 @@ class Simulator:
 
     def begin_capture(self, stream: int) -> Recorder:
         return Recorder(self.engine, self._queue(stream))
+
+    def capture_id(self, stream: int) -> int:
+        return 0  # With no owners to tell apart, all captures may count as one.
+
+    def foreign_graph(self, stream: int) -> None:
+        """The stand-in for CuPy has no graphs."""
 
     def compile_module(self, source: Source, kernels: tuple[str, ...]) -> Module:
         return compile_module(source, kernels)

@@ -40,12 +40,12 @@ class Refusal(Exception):
 class Graph:
     """Captured steps, kept as a template for each replay."""
 
-    def __init__(self, steps: Sequence[Step]) -> None:
+    def __init__(self, steps: dict[int, Step]) -> None:
         self.handle = next(serials)
-        self.steps = steps
+        self.steps = steps  # By node.
 
     def destroy(self) -> None:
-        self.steps = ()
+        self.steps = {}
 
 
 class Engine:
@@ -142,7 +142,8 @@ class Engine:
 
     def launch_graph(self, graph: int, stream: int) -> Enqueue:
         target = self.queue(stream)
-        return partial(target.append, None, _copied(self.graphs[graph].steps, target.end()))
+        template = list(self.graphs[graph].steps.values())
+        return partial(target.append, None, _copied(template, target.end()))
 
     def run_now(self, template: Sequence[Step]) -> None:
         """Run captured steps from inside a step's work."""

@@ -1,5 +1,6 @@
 """A stream capture on the simulator, with conditional nodes."""
 
+import time
 from collections.abc import Sequence
 from functools import partial
 
@@ -32,22 +33,46 @@ class Recorder:
         self._engine, self._queue, self._eager_tail = engine, queue, queue.tail
         self._around: list[tuple[dict[int, Step], Conditional]] = []  # For each open body.
         self._conditionals: dict[int, Conditional] = {}
+        self._forks: dict[Queue, tuple[Step, ...]] = {}  # Each has its tail from before.
         self._capture_into({})
 
     def _capture_into(self, steps: dict[int, Step]) -> None:
+        self._end_forks()
         self._steps = self._queue.captured = steps
         self._queue.tail = ()
 
-    def _steps_without(self, unused: Sequence[int]) -> list[Step]:
+    def _end_forks(self) -> None:
+        while self._forks:
+            fork, tail = self._forks.popitem()
+            fork.tail, fork.captured = tail, None
+
+    def _steps_without(self, unused: Sequence[int]) -> dict[int, Step]:
         for node in unused:
             del self._steps[node]
-        return list(self._steps.values())
+        return self._steps
 
     def frontier(self) -> frozenset[int]:
         return frozenset(step.serial for step in self._queue.tail)
 
     def set_frontier(self, nodes: frozenset[int]) -> None:
         self._queue.tail = tuple(self._steps[node] for node in sorted(nodes))
+
+    def frontier_of(self, fork: int) -> frozenset[int]:
+        return frozenset(step.serial for step in self._engine.queues[fork].tail)
+
+    def link(self, earlier: int, later: int) -> None:
+        follower = self._engine.queues[later]
+        if follower.captured is None:
+            self._forks[follower], follower.tail, follower.captured = follower.tail, (), self._steps
+        follower.tail = tuple(dict.fromkeys(follower.tail + self._engine.queues[earlier].tail))
+
+    def record_timer(self, event: int) -> None:
+        def note_time() -> None:
+            moment = Step(())
+            moment.finished_at = time.perf_counter()
+            self._engine.events[event] = (moment,)
+
+        self._queue.append(note_time)
 
     def join(self, nodes: frozenset[int]) -> int:
         self.set_frontier(nodes)
@@ -74,7 +99,7 @@ class Recorder:
 
     def end_body(self, unused: Sequence[int]) -> None:
         steps, conditional = self._around.pop()
-        conditional.body = self._steps_without(unused)
+        conditional.body = list(self._steps_without(unused).values())
         self._capture_into(steps)
 
     def finish(self, unused: Sequence[int]) -> Graph:
@@ -84,4 +109,5 @@ class Recorder:
         return graph
 
     def abandon(self) -> None:
+        self._end_forks()
         self._queue.tail, self._queue.captured = self._eager_tail, None

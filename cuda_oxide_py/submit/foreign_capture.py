@@ -5,28 +5,39 @@ memory. The library's own arrays are its own affair, as with any kernel. For all
 
     earlier uses   The host waits for them now, since a capture cannot wait for outside work.
     later uses     The library becomes a sharer, so they are ordered with its current stream.
-    lifetime       Unless CuPy or PyTorch allocated it, it is kept until `release_captured`.
-
-Only a CUDA user object could tell us when the graph is gone. But with driver 580, a graph that has
-one can crash `cuGraphLaunch` and `cuGraphExecDestroy`; docs/testing.md says how to show that.
+    lifetime       Unless CuPy or PyTorch allocated it, it is kept until their graph is gone and its
+                   last replay is over. If no such graph is found, it is until `release_captured`.
 """
 
-from typing import TYPE_CHECKING
+import weakref
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ..driver.interface import LEGACY_STREAM
-from ..driver.work import GraphLaunch, Work
+from ..backends import active
+from ..driver.interface import LEGACY_STREAM, ForeignGraph
+from ..driver.work import GraphLaunch, PythonWork, Work
 from ..errors import CaptureError
 from ..memory.accesses import Accesses
-from ..memory.block import Block
+from ..memory.block import Block, Origin
+from ..order.context import Context, ContextGuard
+from ..order.deferred import OnDrop
 from .placement import Library, running_libraries
 from .sink import Sink
-from .stream import refuse_foreign_capture
+from .stream import hold_behind, own_stream, refuse_foreign_capture
 from .unsent import send_before
 
 if TYPE_CHECKING:
     from .submission import Submission
 
-_kept: dict[int, object] = {}  # What keeps the captured memory alive, by its id.
+TABLE = "the table of a list"  # The name of such storage.
+
+
+class _Kept(NamedTuple):
+    graph: ForeignGraph | None
+    memory: dict[int, object]  # What keeps each piece alive, by its id.
+
+
+_kept: dict[int, _Kept] = {}  # By the id of the capture.
 
 
 class ForeignCapture(Sink):
@@ -36,6 +47,7 @@ class ForeignCapture(Sink):
         submission.accesses.check_borrows()
         self.order(submission)
         submission.enqueue_bare(work)
+        _keep(submission)
 
     def order(self, submission: "Submission") -> None:
         _check_recordable(submission)
@@ -47,6 +59,7 @@ class ForeignCapture(Sink):
         if type(work) is not Work:  # Its call has returned, so it must run and not be recorded.
             refuse_foreign_capture(submission.name)
         self.order(submission)
+        _keep(submission)
 
 
 def _check_recordable(submission: "Submission") -> None:
@@ -70,8 +83,6 @@ def _give_to_replayers(submission: "Submission") -> None:
         if block.library not in owners:
             others.add_block(block, keep_alive, mode, region)
             _share(block, keep_alive, replayers)
-        if block.library is None:
-            _kept[id(keep_alive)] = keep_alive
     for fence in others.conflicts():
         fence.wait()
 
@@ -86,12 +97,51 @@ def _share(block: Block, keep_alive: object, libraries: list[Library]) -> None:
             block.library.remember(keep_alive, block)
 
 
-def release_captured() -> None:
-    """Stop keeping the memory that work in CuPy's and PyTorch's captures has named so far.
+def _keep(submission: "Submission") -> None:
+    """Keep the memory of work that has just been captured."""
+    stream, listed = submission.choose_stream(), submission.accesses.listed()
+    memory = {id(keep_alive): keep_alive for block, keep_alive, *_ in listed if not block.library}
+    if not memory:
+        return
+    with ContextGuard(stream.context):
+        number = active().capture_id(stream.ptr)
+        if number not in _kept:
+            graph = active().foreign_graph(stream.ptr)
+            _kept[number] = _Kept(graph, {})
+            if graph is not None:
+                graph.keep(OnDrop(partial(_release, number, graph, stream.context), True))
+        kept = _kept[number]
+        kept.memory.update(memory)
+        if kept.graph is not None:
+            kept.graph.note_work(stream.ptr)
+        else:
+            _tie_to_an_array(submission)
 
-    The runtime cannot tell when such a graph is gone, so until this call it keeps that memory. An
-    array that you still hold is not affected. It never waits.
+
+def _tie_to_an_array(submission: "Submission") -> None:
+    """Tables and staging must outlast `release_captured`, since users have no way to hold them."""
+    ours, theirs = list[Any](), list[Any]()
+    for block, keep_alive, *_ in submission.accesses.listed():
+        is_staging = block.origin == Origin.PINNED and submission.name == "upload"
+        (ours if block.name is TABLE or is_staging else theirs).append(keep_alive)
+    if ours and theirs:
+        owner = getattr(theirs[0], "_foreign_owner", theirs[0])
+        weakref.finalize(owner if type(owner).__weakrefoffset__ else theirs[0], ours.clear)
+
+
+def _release(number: int, graph: ForeignGraph, context: Context) -> bool:
+    hold_behind(own_stream(context, "graphs"), PythonWork(graph.wait), _kept.pop(number))
+    return True
+
+
+def release_captured() -> None:
+    """Stop keeping the memory that work in a capture with no known owner has named so far.
+
+    A graph of CuPy's or PyTorch's releases our arrays by itself. One that is captured from C++ or
+    through the driver cannot, so its memory is kept until this call. It never waits.
 
     You owe: every such graph has finished its last replay, or you hold all the arrays that it uses.
     """
-    _kept.clear()
+    for number, kept in list(_kept.items()):
+        if kept.graph is None:
+            _kept.pop(number, None)

@@ -12,7 +12,8 @@ cdef class Operands:
     cdef readonly Sink sink  # The first to be given the work.
     cdef readonly object stream  # type: Stream | None  # None until it is given or chosen.
     cdef Timeline timeline  # The stream's.
-    cdef bint names_stream  # Whether the call or a `with` block gave the stream.
+    # The stream that the call or a `with` block gave, even if a recorder's takes its place.
+    cdef readonly object named_stream  # type: Stream | None
     cdef Context home  # None, or where to look for a default stream if nothing else says.
     cdef object library  # The library whose current stream was chosen, if that is what happened.
     # Each of these is None until it is needed.

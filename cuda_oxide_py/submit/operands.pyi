@@ -32,6 +32,7 @@ class Operands:
     accesses: Final[Accesses]
     sink: Final[Sink]
     stream: Final[Stream | None]
+    named_stream: Final[Stream | None]
 
     def __init__(self, stream: StreamLike | None=None, name: str='this call', home: Context | None=None) -> None:
         ...

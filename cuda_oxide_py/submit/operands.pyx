@@ -65,7 +65,7 @@ cdef class Operands:
             stream = self.scope.stream
         elif type(stream) is not stream_type:
             stream = as_stream(stream)
-        self.names_stream = stream is not None
+        self.named_stream = stream
         recording = recording_stream(enclosing)
         if recording is not None and sink is None:
             stream = recording

@@ -34,6 +34,9 @@ def running_torch() -> Library | None:
 def running_libraries() -> tuple[Library, ...]:
     ...
 
+def is_being_recorded() -> bool:
+    """Whether work goes into some graph now, or is a part of a `use` block."""
+
 def stream_to_replace(library: Library | None, stream: Stream) -> Stream | None:
     """A library's current stream, if a `use` block is to put `stream` in its place. Else None."""
 

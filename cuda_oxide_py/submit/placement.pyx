@@ -7,6 +7,9 @@ Before all of these comes a current stream that is capturing, or its graph would
 
 cimport cython
 
+from ..order.context cimport default_context
+from ..order.scope cimport Scope, current_scope
+from .sink cimport recording_stream, sink_of
 from .stream cimport as_stream, from_handle, identity_of, is_capturing, own_stream, timeline_of
 from ..order.timeline cimport LEGACY, Wait
 
@@ -112,6 +115,16 @@ cdef object stream_in_capture(Context context, Library besides):
         if not is_settled(stream):
             return stream
     return None
+
+
+def is_being_recorded() -> bool:
+    """Whether work goes into some graph now, or is a part of a `use` block."""
+    cdef Scope scope = current_scope()
+    return (
+        recording_stream(sink_of(scope)) is not None
+        or bool(scope.use_blocks)
+        or stream_in_capture(default_context(scope)._primary, None) is not None
+    )
 
 
 def stream_to_replace(Library library: Library | None, stream: Stream) -> Stream | None:

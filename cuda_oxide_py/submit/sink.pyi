@@ -37,6 +37,12 @@ class Sink:
     def check_may_wait(self, what: str) -> None:
         """Raise if the host cannot wait for work that is submitted here."""
 
+    def record(self, stream: Any, event: Any) -> None:
+        """What `Stream.record` does here."""
+
+    def wait(self, stream: Any, awaited: Any) -> None:
+        """What `Stream.wait` does here. It is given an event or stream of ours, or a handle."""
+
     def note_export(self, block: Any, keep_alive: object) -> bool:
         """Another library is given a block. True if its stream has to be ordered now."""
 
@@ -57,6 +63,12 @@ class Direct(Sink):
         ...
 
     def check_may_wait(self, what):
+        ...
+
+    def record(self, stream, event):
+        ...
+
+    def wait(self, stream, awaited):
         ...
 
     def note_export(self, block, keep_alive):

@@ -48,6 +48,14 @@ cdef class Sink:
         """Raise if the host cannot wait for work that is submitted here."""
         self.outer.check_may_wait(what)
 
+    def record(self, stream: Any, event: Any) -> None:
+        """What `Stream.record` does here."""
+        self.outer.record(stream, event)
+
+    def wait(self, stream: Any, awaited: Any) -> None:
+        """What `Stream.wait` does here. It is given an event or stream of ours, or a handle."""
+        self.outer.wait(stream, awaited)
+
     def note_export(self, block: Any, keep_alive: object) -> bool:
         """Another library is given a block. True if its stream has to be ordered now."""
         return self.outer.note_export(block, keep_alive)
@@ -77,6 +85,12 @@ cdef class Direct(Sink):
                 f"{what} waits for the GPU, but another library is capturing a graph, whose work "
                 "does not run until that is replayed. Move it after the capture."
             )
+
+    def record(self, stream, event):
+        stream._record_now(event)
+
+    def wait(self, stream, awaited):
+        stream._wait_now(awaited)
 
     def note_export(self, block, keep_alive):
         return True

@@ -10,6 +10,7 @@ from collections.abc import Callable, Generator
 from typing import Any
 import cupy
 import torch
+from ..driver.work import Work
 from ..order.context import Context
 from ..order.scope import ScopeBlock
 from ..order.timeline import Timeline
@@ -91,15 +92,22 @@ class Stream(ScopeBlock):
     def record(self, event: Event | None=None) -> Event:
         """Point `event`, or a new one, at the work enqueued so far, and return it.
 
-        It does not wait for that work. Raises `CaptureError` if another library is capturing.
+        It does not wait for that work. In `ox.capture()`, each replay records the event. Raises
+        `CaptureError` if another library is capturing.
         """
+
+    def _record_now(self, event: Event) -> None:
+        ...
 
     def wait(self, event_or_stream: Event | EventLike | StreamLike) -> None:
         """Make later work wait, on the device, for an event or for a stream's work so far.
 
         It takes ours and those of CuPy, PyTorch, cuda.core and Numba, and raises `ArgumentError`
-        for anything else. The host does not wait.
+        for anything else. The host does not wait. In `ox.capture()`, the wait is recorded.
         """
+
+    def _wait_now(self, awaited: Event | Stream | int) -> None:
+        ...
 
     def __await__(self) -> Generator[Any]:
         ...
@@ -115,6 +123,9 @@ class Stream(ScopeBlock):
 
 def is_capturing(timeline: Timeline) -> bool:
     """Whether work on the stream would land in, or ruin, an open capture."""
+
+def hold_behind(stream: Stream, work: Work, thing: object) -> None:
+    """Enqueue work that touches no memory, and keep something alive until that is complete."""
 
 def begin_hold(stream: StreamLike) -> Callable[[], None]:
     """Keep a stream's later work from starting until the result is called."""

@@ -12,7 +12,7 @@ from ..order.deferred cimport Cache
 from ..order.context cimport context_of_stream, default_context, leave, primary_context
 from ..order.scope cimport current_scope
 from ..order.timeline cimport LEGACY, PER_THREAD, Fence
-from .sink cimport check_may_wait
+from .sink cimport check_may_wait, current_sink
 from .unsent cimport send_own
 
 import operator
@@ -23,7 +23,8 @@ from collections.abc import Callable, Generator
 from typing import TYPE_CHECKING, Any
 
 from ..backends import active
-from ..driver.work import PythonWork
+from ..compat.cupy_capture import allow_host_functions
+from ..driver.work import PythonWork, Work
 from ..errors import ArgumentError, CaptureError, DeviceError
 from ..order.deferred import OnDrop
 from ..order.context import ContextGuard, given_context
@@ -140,7 +141,8 @@ class Stream(ScopeBlock):
         import cupy
 
         defaults = {LEGACY: cupy.cuda.Stream.null, PER_THREAD: cupy.cuda.Stream.ptds}
-        return defaults.get(self._timeline.raw) or cupy.cuda.Stream.from_external(self)
+        default = defaults.get(self._timeline.raw)
+        return default or allow_host_functions(cupy.cuda.Stream.from_external(self))
 
     def to_torch(self) -> torch.cuda.Stream:
         """The same stream as a `torch.cuda.Stream`. It needs a GPU.
@@ -186,33 +188,42 @@ class Stream(ScopeBlock):
     def record(self, event: Event | None = None) -> Event:
         """Point `event`, or a new one, at the work enqueued so far, and return it.
 
-        It does not wait for that work. Raises `CaptureError` if another library is capturing.
+        It does not wait for that work. In `ox.capture()`, each replay records the event. Raises
+        `CaptureError` if another library is capturing.
         """
         event = Event() if event is None else event
         if not isinstance(event, Event):
             raise ArgumentError(f"record needs an ox.Event; got {type(event).__name__}")
+        current_sink().record(self, event)
+        return event
+
+    def _record_now(self, event: Event) -> None:
         if event._timing:
             event._timer = timer = Timer(self.context)
             event._fence = append(self, (), PythonWork(timer.record))
         else:
             event._fence = fence_after_all(self)
-        return event
 
     def wait(self, event_or_stream: Event | EventLike | StreamLike) -> None:
         """Make later work wait, on the device, for an event or for a stream's work so far.
 
         It takes ours and those of CuPy, PyTorch, cuda.core and Numba, and raises `ArgumentError`
-        for anything else. The host does not wait.
+        for anything else. The host does not wait. In `ox.capture()`, the wait is recorded.
         """
         if isinstance(event_or_stream, Event):
-            if event_or_stream._fence is not None:
-                append(self, (event_or_stream._fence,), no_work)
-        elif type(event_or_stream).__name__ == "Event":
-            handle = event_handle(event_or_stream)
-            if handle:
-                append(self, (), PythonWork(lambda stream: active().wait_event(stream, handle)))
-        else:
-            append(self, (fence_after_all(as_stream(event_or_stream)),), no_work)
+            current_sink().wait(self, event_or_stream)
+        elif type(event_or_stream).__name__ != "Event":
+            current_sink().wait(self, as_stream(event_or_stream))
+        elif handle := event_handle(event_or_stream):
+            current_sink().wait(self, handle)
+
+    def _wait_now(self, awaited: Event | Stream | int) -> None:
+        if isinstance(awaited, int):
+            append(self, (), PythonWork(lambda stream: active().wait_event(stream, awaited)))
+        elif isinstance(awaited, Stream):
+            append(self, (fence_after_all(awaited),), no_work)
+        elif awaited._fence is not None:
+            append(self, (awaited._fence,), no_work)
 
     def __await__(self) -> Generator[Any]:
         check_may_wait("awaiting a stream")
@@ -284,6 +295,12 @@ cdef Fence fence_after_all(object stream):
     cdef Timeline timeline = stream._timeline
     send_own(timeline)
     return append(stream, (), no_work) if timeline.exposed else Fence(timeline, timeline.issued)
+
+
+def hold_behind(stream: Stream, work: Work, thing: object) -> None:
+    """Enqueue work that touches no memory, and keep something alive until that is complete."""
+    cdef Fence fence = append(stream, (), work)
+    fence.timeline.hold_until(fence.ticket, [thing])
 
 
 def begin_hold(stream: StreamLike) -> Callable[[], None]:

@@ -81,7 +81,7 @@ cdef class Submission(Operands):
     def closing(self) -> Submission:
         """The submission that ends the `use` block which this one begins."""
         cdef Submission last = Submission(self.kind, self.choose_stream(), accesses=self.accesses)
-        self.wrappers = []
+        self.wrappers, last.named_stream = [], self.named_stream
         last.opening, last.wrappers, last.met = self, self.wrappers, self.met
         return last
 
@@ -345,7 +345,7 @@ cdef void recycle(Submission self) noexcept:
         and self.other_streams is self.wrappers is self.met is None
     ):
         self.stream = self.timeline = self.scope = self.library = self.home = None
-        self.sink = self.settled_outlet = None
+        self.sink = self.settled_outlet = self.named_stream = None
         self.ticket = self.ignores_sharers = 0
         while self.waits:
             pop_last(self.waits)

@@ -3,6 +3,7 @@
 import contextlib
 import warnings
 from pathlib import Path
+from types import FrameType
 
 from .. import errors
 
@@ -21,6 +22,11 @@ cdef tuple caller():
     while frame is not None and (<str>frame.f_code.co_filename).startswith(OURS):
         frame, level = frame.f_back, level + 1
     return frame, level
+
+
+def calling_frame() -> FrameType | None:
+    """The innermost frame outside this package."""
+    return caller()[0]
 
 
 def call_site() -> str:

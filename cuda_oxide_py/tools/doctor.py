@@ -14,7 +14,7 @@ import numpy as np
 
 from .. import backends
 from .._version import __version__
-from ..compat import cuda_core, cupy_pool, cupy_private, cutile_private, torch_private
+from ..compat import cuda_core, cupy_capture, cupy_pool, cupy_private, cutile_private, torch_private
 from ..compat.feature import Feature
 from ..compiler import cache, nvrtc
 from ..driver.cuda.machine import GREEN_DRIVER, OLDEST_CUPY, Machine, release, spelled
@@ -38,12 +38,8 @@ _NEEDS_THE_PATCH = (
     "with no GPU, arithmetic on CuPy arrays, .to_cupy() included, needs the patch: "
     "`cuda-oxide-py run`, `pytest --ox-cupy` or ox.testing.patch_cupy()"
 )
-FEATURES = [
-    each
-    for module in (cupy_private, cupy_pool, torch_private, dlpack, cutile_private, cuda_core)
-    for each in vars(module).values()
-    if isinstance(each, Feature)
-]
+_COMPAT = cupy_private, cupy_pool, cupy_capture, torch_private, dlpack, cutile_private, cuda_core
+FEATURES = [each for it in _COMPAT for each in vars(it).values() if isinstance(each, Feature)]
 
 
 class Finding(NamedTuple):

@@ -144,6 +144,69 @@ def test_a_replay_is_ordered_by_its_bodies_and_owns_their_memory(simt, k, stream
     assert_array_equal(x.to_host(), 8 * ramp())
 
 
+class Solver:
+    def __init__(self):
+        self.u, self.fields = settled(ramp()), {"v": settled(ramp())}
+
+
+def doubled(simt, x):
+    out = ox.empty(N, "f4")
+    simt.add(x, x, out)
+    return out
+
+
+@pytest.mark.parametrize("block", [ox.loop_while, ox.only_if])
+@pytest.mark.parametrize("name", ["x", "u", "solver.u", "solver.fields\\['v'\\]"])
+def test_a_body_that_rebinds_what_it_read_is_refused(simt, k, block, name):
+    x, u, v, solver, left = *map(settled, [ramp()] * 3), Solver(), ox.full(1, 5, "i4")
+    with pytest.raises(ox.CaptureError, match=f"reads {name},"), ox.capture(), block(left):
+        k("count_down", left)
+        if name == "x":
+            x = doubled(simt, x)
+        elif name == "u":
+            simt.add(u, u, v)
+            u, v = v, u
+        elif name == "solver.u":
+            solver.u = doubled(simt, solver.u)
+        else:
+            solver.fields["v"] = doubled(simt, solver.fields["v"])
+
+
+def test_a_body_may_use_a_name_again_for_a_temporary_of_its_own(simt, k):
+    x, left = settled(ramp()), ox.full(1, 3, "i4")
+    with ox.capture() as graph:
+        scratch = x
+        with ox.loop_while(left):
+            scratch = doubled(simt, x)
+            x.copy_from(scratch)
+            k("count_down", left)
+    graph.launch()
+    assert_array_equal(x.to_host(), 8 * ramp())
+
+
+def test_a_loop_that_cannot_write_its_flag_is_refused(simt):
+    x, flag = settled(ramp()), ox.full(1, 1, "i4")
+    with pytest.raises(ox.CaptureError, match="never end"), ox.capture(), ox.loop_while(flag):
+        simt.affine(x, 1, 1)
+
+
+def test_bodies_side_by_side_in_a_body_are_chained(simt, k):
+    outer, once, left = (ox.full(1, n, "i4") for n in (1, 1, 3))
+    a, b, c = (settled(ramp()) for _ in range(3))
+    with ox.capture() as graph, ox.only_if(outer):
+        with ox.only_if(once):
+            simt.affine(a, 1, 1)
+        with ox.loop_while(left):
+            simt.affine(b, 1, 1)
+            k("count_down", left)
+        simt.affine(c, 2, 0)
+        simt.add(a, b, a)
+        simt.add(a, c, a)
+    assert [node.needs for node in graph.nodes[0].body[:3]] == [(), (0,), ()]
+    graph.launch()
+    assert_array_equal(a.to_host(), 4 * ramp() + 4)
+
+
 def test_an_empty_body_replays():
     with ox.capture() as graph, ox.only_if(ox.full(1, 1, "i4")):
         pass

@@ -15,7 +15,6 @@ SIZE = 4 * N
 @pytest.fixture(autouse=True)
 def two_dead_are_many(monkeypatch):
     monkeypatch.setattr(temporaries, "_MOST_DEAD", 2 * SIZE)
-    monkeypatch.setattr(temporaries, "_SEARCH_EVERY", SIZE)
 
 
 def arrays_alive():
@@ -54,6 +53,57 @@ def test_below_the_threshold_branches_stay_apart(simt, monkeypatch):
         for x in arrays:
             x.copy_from(chain(simt, x, 3))
     assert graph.edges == [(node - 1, node) for node in range(32) if node % 4]
+
+
+@pytest.fixture
+def guessing(monkeypatch):
+    monkeypatch.setattr(temporaries, "_MOST_DEAD", 1000 * SIZE)
+    monkeypatch.setattr(temporaries, "_WORTH_A_GUESS", SIZE)
+
+
+def test_a_chain_reuses_at_once_since_that_adds_no_edge(kind, guessing):
+    x, out = settled(ramp()), settled(ramp())
+    before = arrays_alive()
+    with ox.capture() as graph:
+        out.copy_from(chain(kind, x, 32))
+    assert arrays_alive() - before == 2
+    assert graph.edges == [(node, node + 1) for node in range(32)]
+
+
+@pytest.mark.parametrize("keeps_results", [False, True])
+def test_branches_get_at_most_one_edge_from_guessing(simt, guessing, keeps_results):
+    arrays, results = [settled(ramp()) for _ in range(8)], []
+    with ox.capture() as graph:
+        for x in arrays:
+            results.append(chain(simt, x, 4) if keeps_results else x.copy_from(chain(simt, x, 3)))
+    assert len([edge for edge in graph.edges if edge[0] // 4 != edge[1] // 4]) == keeps_results
+    graph.launch()
+    assert_array_equal([it.to_host() for it in results], [ramp() * (8 << keeps_results)] * 8)
+
+
+def test_a_dead_block_serves_a_smaller_array(simt, guessing):
+    x = settled(ramp(4 * N))
+    before = arrays_alive()
+    with ox.capture() as graph:
+        for length in range(4 * N, N, -32):
+            x, earlier = ox.empty(length, "f4"), x
+            simt.add(earlier, earlier, x)
+            del earlier
+    assert arrays_alive() - before <= 10  # Two blocks, and the result's bytes put aside.
+    graph.launch()
+    assert_array_equal(x.to_host(), ramp(N + 32) * 2.0**12)
+
+
+def test_a_dropped_array_that_its_first_kernel_loads_keeps_its_count(kind):
+    x, out = settled(ramp()), settled(ramp())
+    with ox.capture() as graph:
+        count = ox.empty(N, "f4")
+        kind.affine(count, 1, 1)
+        out.copy_from(count)
+        address = count._address
+        del count
+        assert address not in {doubled(kind, x)._address for _ in range(8)}
+    del graph
 
 
 def test_branches_that_share_a_block_take_turns(kind):
@@ -212,6 +262,6 @@ def test_cupys_temporaries_are_reused_too():
     with ox.capture(read=x) as graph:
         for _ in range(32):
             y = y + 1
-    assert arrays_alive() - before <= 4
+    assert arrays_alive() - before <= 2
     graph.launch()
     assert_array_equal(y.get(), 33)

@@ -82,6 +82,21 @@ def test_a_release_leaves_held_arrays_ordered_with_replays(kind, library, stream
     assert_array_equal(y.to_host(), 4 * ramp())
 
 
+def test_a_release_keeps_the_table_of_a_list_whose_arrays_are_held(library):
+    code = 'extern "C" __global__ void k(float** all) { all[1][threadIdx.x] += 1; }'
+    kernel, arrays = ox.RawKernel(code, "k"), [settled(ramp()), settled(ramp())]
+    kernel.compile()
+    with library.capture() as replay:
+        kernel(1, N, (arrays,))
+    ox.unsafe.release_captured()
+    ox.reclaim.drain()
+    scribbles = [ox.full(16, 255, "u1") for _ in range(8)]
+    with library.current():
+        replay()
+        assert_array_equal(arrays[1].to_host(), ramp() + 1)
+    del scribbles
+
+
 def test_cupys_arrays_are_not_kept_by_pytorchs_capture_either(kind, library):
     """A loop of captures with fresh arrays would otherwise need more memory than with CuPy."""
     cupy = other_libraries.Simulated() if ox.backend() == "sim" else other_libraries.CuPy()

@@ -179,9 +179,12 @@ def test_a_capture_records_pytorch_cublas_and_triton_and_owns_their_memory(kind,
     assert_array_equal(torch.stack(others).cpu(), -1)
 
 
-def test_other_pytorch_code_in_a_capture_runs_at_once():
+def test_pytorch_code_is_recorded_unless_the_capture_says_not():
     x = on_device(ramp())
     with ox.capture() as graph:
+        x.add_(1)
+    assert [node.kind for node in graph.nodes] == ["foreign"]
+    with ox.capture(torch=False) as graph:
         x.add_(1)
     assert graph.nodes == []
     assert_array_equal(x.cpu(), ramp() + 1)

@@ -403,7 +403,12 @@ MUTANTS = [
     ),
     # Batches
     Mutant("a group has no edges", GROUP, "self.planner.stamp(submission.accesses)", "pass"),
-    Mutant("a group ignores named streams", GROUP, "if submission.names_stream:", "if False:"),
+    Mutant(
+        "a group ignores named streams",
+        GROUP,
+        "if submission.named_stream is not None:",
+        "if False:",
+    ),
     Mutant("a group is overtaken", GROUP, "return bool(waits)", "return False"),
     Mutant(
         "a group holds nothing",

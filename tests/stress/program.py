@@ -17,6 +17,7 @@ import cupy
 import numpy as np
 
 import cuda_oxide_py as ox
+from cuda_oxide_py.backends import active
 from cuda_oxide_py.submit.stream import as_stream
 
 from . import mixing, other_libraries
@@ -26,7 +27,7 @@ SHAPES = (8, 16), (8, 16), (16, 16), (8, 32), (16, 32)
 MOST = 5  # of each kind of thing that a program keeps
 ACTIONS, CAPTURABLE = [], []
 GROUPED = ["launch_simt", "launch_tile", "count_atomically", "copy", "fill", "use_a_temporary"]
-IN_A_BODY = [*GROUPED, "gather", "carry", "loop"]
+IN_A_BODY = [*GROUPED, "gather", "carry", "loop", "bodies_side_by_side"]
 
 
 def action(method):
@@ -95,7 +96,7 @@ class Program:
     def __init__(self, world, random):
         self.world, self.random = world, random
         self.arrays, self.pinned, self.graphs, self.futures, self.downloads = [], [], [], [], []
-        self.placed, self.recorded, self.records_torch = False, None, False
+        self.placed, self.recorded, self.records_torch, self.depth = False, None, False, 0
         for _ in range(3):
             self.allocate()
         self.allocate_pinned()
@@ -565,16 +566,36 @@ class Program:
             future, _ = self.futures.pop()
             assert future.cancel() == future.cancelled()
 
-    def loop(self):
+    def fork(self):
+        """In a capture: CuPy's work and our launch, on a stream that waits for the capture."""
+        library, (target, source), salt = (
+            self.world.libraries[0],
+            self.pair(self.shape()),
+            self.salt(),
+        )
+        main, side = as_stream(active().current_stream(0)), ox.Stream()
+        side.wait(main.record())
+        with active().make_current(side, 0):
+            library.work_on_ours(target.ours, salt)
+            self.mirror(library.host_work, target.mirror, salt)
+            self.mix(target, source)
+        main.wait(side)
+
+    def bodies_side_by_side(self):
+        self.loop(["loop", "loop", "launch_simt"])
+
+    def loop(self, names=None):
         """In a capture: a body that the device repeats, runs once or skips."""
         rounds, block = self.random.randint(0, 2), self.random.choice([ox.loop_while, ox.only_if])
         left, outer, self.recorded = ox.full((1, 1), rounds, np.int32), self.recorded, []
+        self.depth += 1
+        choices = IN_A_BODY if self.depth < 3 else GROUPED
         with block(left):
-            for name in self.random.choices(IN_A_BODY, k=self.random.randint(0, 3)):
+            for name in names or self.random.choices(choices, k=self.random.randint(0, 3)):
                 getattr(self, name)()
             mixing.count(left, left, -1, None)
         outer += self.recorded * (rounds if block is ox.loop_while else min(rounds, 1))
-        self.recorded = outer
+        self.recorded, self.depth = outer, self.depth - 1
 
     @action
     def capture(self):
@@ -584,7 +605,7 @@ class Program:
         try:
             with contextlib.suppress(GivenUp):
                 with ox.capture(torch=self.records_torch) as graph:
-                    names = [*CAPTURABLE, "loop", "loop"]
+                    names = [*CAPTURABLE, "loop", "loop", "bodies_side_by_side", "fork", "fork"]
                     for name in self.random.choices(names, k=self.random.randint(1, 6)):
                         getattr(self, name)()
                     if abandoned:

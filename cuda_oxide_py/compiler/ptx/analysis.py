@@ -32,7 +32,7 @@ def analyse(ptx: str) -> dict[str, Effects]:
 def _effects(program: Program, kernel: str, steps_in: Callable[[str], list[Step]]) -> Effects:
     steps, needs_plain_launch = _linked(program, kernel, steps_in)
     flow = Flow(program, kernel, steps)
-    written = polled = escaped = 0
+    loaded = written = polled = escaped = 0
     sums, strays = set(), False
     for function, step in steps:
         if isinstance(step, Unknown):
@@ -45,6 +45,7 @@ def _effects(program: Program, kernel: str, steps_in: Callable[[str], list[Step]
             outside = _outside_scratch(flow, base, step.address)
             sums |= outside
             if isinstance(step, Load):
+                loaded |= base.sources if outside else 0
                 polled |= base.sources if step.polls and outside else 0
             elif outside or not base.sources & flow.scratch:
                 written |= base.sources if outside else 0
@@ -74,6 +75,7 @@ def _effects(program: Program, kernel: str, steps_in: Callable[[str], list[Step]
         tuple(undecided),
         strays,
         needs_plain_launch,
+        paths(loaded),
     )
 
 

@@ -152,7 +152,8 @@ def _steps(opcode: _Opcode, operands: list[str], polls: bool) -> Iterator[Step]:
             yield Store(operand, _address(addresses[0], space, index * width), width)
     elif name in ("atom", "red", "wmma"):
         at, width = operands.index(addresses[0]), ANY_WIDTH if name == "wmma" else width
-        for result in _items(" ".join(operands[:at])):
+        # A reduction has no result, but it still loads.
+        for result in ["$reduced"] if name == "red" else _items(" ".join(operands[:at])):
             yield Load(result, _address(addresses[0], space), width)
         # An update can leave a sum of the old value and the new, which is neither of them.
         for operand in [ANYTHING, *_items(" ".join(operands[at + 1 :]))]:

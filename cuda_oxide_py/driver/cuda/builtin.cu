@@ -1,4 +1,4 @@
-// The runtime's own kernels: strided copies, fills and the test hold.
+// The runtime's own kernels: strided copies, fills, several copies in one, and the test hold.
 
 // Axes are listed from the innermost, and the first one walks along a run of bytes.
 struct Walk {
@@ -44,6 +44,30 @@ extern "C" __global__ void ox_fill(char* target, Pattern pattern, Walk walk, int
     for (int i = threadIdx.x; i < sizeof(Pattern); i += blockDim.x) staged.bytes[i] = pattern.bytes[i];
     __syncthreads();
     move(target, staged.bytes, walk, unit);
+}
+
+struct Moves {
+    struct { char* target; const char* source; long long nbytes; } each[10];
+};
+
+// Each row of the grid copies one run of bytes. Its two ends must be equal modulo 16.
+extern "C" __global__ void ox_moves(const Moves moves) {
+    char* target = nullptr;
+    const char* source = nullptr;
+    long long nbytes = 0;
+#pragma unroll  // An index that is not constant would copy the parameter to local memory.
+    for (int row = 0; row < 10; ++row) {
+        if (row != blockIdx.y) continue;
+        target = moves.each[row].target, source = moves.each[row].source;
+        nbytes = moves.each[row].nbytes;
+    }
+    long long first = (long long)blockIdx.x * blockDim.x + threadIdx.x;
+    long long head = min(nbytes, -(long long)source & 15), words = (nbytes - head) / 16;
+    for (long long i = first; i < words; i += (long long)gridDim.x * blockDim.x)
+        ((uint4*)(target + head))[i] = ((const uint4*)(source + head))[i];
+    if (first < head) target[first] = source[first];
+    long long last = head + 16 * words + first;
+    if (last < nbytes) target[last] = source[last];
 }
 
 // Gives up after a time, so that a test that deadlocks does not keep the GPU.

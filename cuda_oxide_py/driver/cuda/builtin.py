@@ -29,9 +29,8 @@ class Builtins:
         code = files(__package__).joinpath("builtin.cu").read_text()
         module = cupy_private.original("RawModule")(code=code)
         # A RawModule does not keep its code loaded, and `cupy.clear_memo()` would unload it.
-        self._kernels = {
-            name: module.get_function(f"ox_{name}").kernel for name in ("copy", "fill", "hold")
-        }
+        names = "copy", "fill", "moves", "hold"
+        self._kernels = {name: module.get_function(f"ox_{name}").kernel for name in names}
         self._flag_memory = cupy.cuda.alloc_pinned_memory(8 * _HOLDS)
         self._flags = np.frombuffer(self._flag_memory, np.int64, _HOLDS)
         self._flags[:] = 0

@@ -11,8 +11,10 @@ from .driver import check
 from .frontier import Frontier
 
 # CUDA 13 added edge data to the calls below; CUDA 12 has that form under a suffix.
-_capture_info = getattr(driver, "cuStreamGetCaptureInfo_v3", driver.cuStreamGetCaptureInfo)
-_add_dependencies = getattr(driver, "cuGraphAddDependencies_v2", driver.cuGraphAddDependencies)
+capture_info = getattr(driver, "cuStreamGetCaptureInfo_v3", driver.cuStreamGetCaptureInfo)
+add_dependencies = getattr(driver, "cuGraphAddDependencies_v2", driver.cuGraphAddDependencies)
+_AUTO_FREE = driver.CUgraphInstantiate_flags.CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH
+_EXTERNAL = driver.CUevent_record_flags.CU_EVENT_RECORD_EXTERNAL
 _RELAXED = driver.CUstreamCaptureMode.CU_STREAM_CAPTURE_MODE_RELAXED
 
 
@@ -50,13 +52,15 @@ def create_kernel_graph(
 
 
 class Executable:
-    """See `interface.Executable`."""
+    """See `interface.Executable`. It owns the graph, by whose nodes it is rewritten."""
 
     def __init__(self, graph: object) -> None:
-        self.handle = int(check(driver.cuGraphInstantiate(graph, 0)))
+        # A stream-ordered allocator's results are still allocated when the next replay begins.
+        self._graph, self.handle = graph, int(check(driver.cuGraphInstantiate(graph, _AUTO_FREE)))
 
     def destroy(self) -> None:
         driver.cuGraphExecDestroy(self.handle)
+        driver.cuGraphDestroy(self._graph)
 
 
 class Recorder(Frontier):
@@ -73,21 +77,35 @@ class Recorder(Frontier):
         self._conditionals: dict[int, Conditional] = {}
         check(driver.cuStreamBeginCapture(stream, _RELAXED))
 
+    def frontier_of(self, fork: int) -> frozenset[int]:
+        return Frontier(fork).frontier()
+
+    def link(self, earlier: int, later: int) -> None:
+        event = check(driver.cuEventCreate(driver.CUevent_flags.CU_EVENT_DISABLE_TIMING))
+        try:
+            check(driver.cuEventRecord(event, earlier))
+            check(driver.cuStreamWaitEvent(later, event, 0))
+        finally:
+            driver.cuEventDestroy(event)
+
+    def record_timer(self, event: int) -> None:
+        check(driver.cuEventRecordWithFlags(event, self._stream, _EXTERNAL))
+
     def join(self, nodes: frozenset[int]) -> int:
-        graph = check(_capture_info(self._stream))[2]
+        graph = check(capture_info(self._stream))[2]
         listed = [driver.CUgraphNode(node) for node in nodes]
         return int(check(driver.cuGraphAddEmptyNode(graph, listed, len(listed))))
 
     def roots(self) -> frozenset[int]:
-        graph = check(_capture_info(self._stream))[2]
+        graph = check(capture_info(self._stream))[2]
         count = check(driver.cuGraphGetRootNodes(graph, 0))[1]
         return frozenset(map(int, check(driver.cuGraphGetRootNodes(graph, count))[0]))
 
     def add_edges(self, earlier: frozenset[int], later: frozenset[int]) -> None:
-        graph = check(_capture_info(self._stream))[2]
+        graph = check(capture_info(self._stream))[2]
         starts = [driver.CUgraphNode(node) for node in earlier for _ in later]
         ends = [driver.CUgraphNode(node) for _ in earlier for node in later]
-        check(_add_dependencies(graph, starts, ends, None, len(starts)))
+        check(add_dependencies(graph, starts, ends, None, len(starts)))
 
     def begin_body(self, repeats: bool) -> int:
         load_test(int(check(driver.cuCtxGetDevice())))  # If this fails, the capture is still whole.
@@ -116,8 +134,9 @@ class Recorder(Frontier):
             for node in reversed(unused):
                 check(driver.cuGraphDestroyNode(node))
             return Executable(graph)
-        finally:
+        except BaseException:
             driver.cuGraphDestroy(graph)
+            raise
 
     def abandon(self) -> None:
         status, graph = driver.cuStreamEndCapture(self._stream)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import cupy
 from cuda.bindings import driver
 
-from ...compat import cupy_private, torch_private
+from ...compat import cupy_capture, cupy_private, torch_private
 from ...errors import CaptureError, CompileError, DeviceError
 from ...support.with_block import with_block
 from .. import table
@@ -18,6 +18,7 @@ from . import modules
 from .builtin import Builtins
 from .capture import Recorder, create_kernel_graph
 from .driver import check, keep_past_exit
+from .foreign_graphs import capture_id, foreign_graph
 from .machine import GREEN_DRIVER, Machine, spelled
 from .tensor_map import encode_tensor_map
 from .vmm import VirtualMemory
@@ -55,6 +56,8 @@ class Cuda:
     idle_period = 0.02
     scrub = None
     begin_capture = Recorder
+    capture_id = staticmethod(capture_id)
+    foreign_graph = staticmethod(foreign_graph)
     create_kernel_graph = staticmethod(create_kernel_graph)
     encode_tensor_map = staticmethod(encode_tensor_map)
     compile_module = staticmethod(modules.compile_module)
@@ -103,13 +106,13 @@ class Cuda:
     def primary_context(self, device: int) -> int:
         return int(check(driver.cuDevicePrimaryCtxRetain(device)))
 
-    def prepare(self, device: int) -> tuple[int, int]:
+    def prepare(self, device: int) -> tuple[int, int, int]:
         with _cupy_errors():
             builtins = self._builtins[device] = Builtins()
             # Blocks go back to the arena of the stream that was current when they were taken.
             # Nothing ever runs on this one, so what is in its arena is safe on any stream.
             self._idle_streams[device] = cupy.cuda.Stream(non_blocking=True)
-        return builtins.handle("copy"), builtins.handle("fill")
+        return builtins.handle("copy"), builtins.handle("fill"), builtins.handle("moves")
 
     def create_context(self, device: int, multiprocessors: int) -> tuple[int, int]:
         if self._machine.driver < GREEN_DRIVER:
@@ -195,19 +198,24 @@ class Cuda:
         with cupy.cuda.Device(device):
             before = cupy.cuda.get_current_stream()
             try:
-                with cupy.cuda.Stream.from_external(stream):
+                with stream.to_cupy():
                     yield
             finally:
                 before.use()  # leaving a `with` forgets a stream that was chosen by `use()`
 
     @with_block
-    def using_allocator(self, allocate: Callable[[int], Any]) -> Iterator[None]:
+    def capturing_cupy(self, allocate: Callable[[int], Any], kept: list[object]) -> Iterator[None]:
+        def allocate_and_hook(nbytes: int) -> Any:
+            cupy_capture.hook_loaded_modules()  # CuPy imports them at their first use.
+            return allocate(nbytes)
+
         thread_allocator, set_thread_allocator = cupy_private.THREAD_ALLOCATOR.require(CaptureError)
         outer, before = cupy.cuda.get_allocator(), thread_allocator()
         try:
             self._replaced.allocator = outer  # `allocate` comes back to us, and must not recurse.
-            set_thread_allocator(allocate)
-            yield
+            set_thread_allocator(allocate_and_hook)
+            with cupy_capture.capturing(kept):
+                yield
         finally:
             self._replaced.allocator = None
             set_thread_allocator(before)

@@ -16,7 +16,7 @@ from libc.string cimport memcpy, memset
 
 from ...driver.work cimport KernelLaunch, Shape
 from ...interop.library_arrays cimport Contiguous, read_contiguous, view_of
-from ...memory.accesses cimport Accesses, append
+from ...memory.accesses cimport Accesses, append, note_stores
 from ...order.history cimport READ, Mode
 from ...submit.operands cimport Operands
 from ...views.addresses cimport storage_at
@@ -91,12 +91,14 @@ cdef inline bint pack_usual_array(
             accesses, &(<View>value).region, slot.mode, <PyObject*>(<View>value)._block,
             <PyObject*>(<View>value)._keep_alive, NULL,
         )
+        note_stores(accesses, slot.only_stores)
         return True
     block = read_contiguous(<object>value, &found, False)
     if block is None or found.element != slot.usual or found.region.start & slot.align_mask:
         return False
     word[0] = found.region.start
     append(accesses, &found.region, slot.mode, <PyObject*>block, found.base, NULL)
+    note_stores(accesses, slot.only_stores)
     return True
 
 
@@ -170,6 +172,8 @@ cdef bint pack_array(
                 slot.usual = <PyObject*>view.element if view.itemsize % slot.size == 0 else NULL
             signature.accepted[place] = view.element
     operands.accesses.add(view, mode)
+    if view.count * view.itemsize:
+        note_stores(operands.accesses, slot.only_stores)
     operands.accesses.opaque |= slot.opaque
     if slot.is_special and (options is None or options.mode is None) and view.count:
         if signature.uses[slot.index].polls:

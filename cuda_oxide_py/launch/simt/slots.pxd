@@ -30,6 +30,7 @@ cdef struct Slot:  # One parameter, one field of a struct, or the items of an ar
     int64_t low, high  # The range of an integer.
     uint64_t size, align_mask  # Those of a pointee.
     Mode mode
+    bint only_stores
     bint opaque  # Whether an array that is passed for it makes the launch opaque.
     bint is_special  # Whether that is so, or the kernel polls the array, or casts `const` away.
     PyObject* usual  # The element type of which any contiguous, aligned array will do.

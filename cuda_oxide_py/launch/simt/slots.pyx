@@ -114,6 +114,7 @@ cdef int fill(Slot* slot, parameter, use) except -1:
     slot.route, slot.nbytes = route_of(parameter), parameter.nbytes
     slot.size, slot.align_mask = max(parameter.size, 1), max(parameter.align, 1) - 1
     slot.mode, slot.opaque = WRITE if use.writes else READ, use.hides_with_array
+    slot.only_stores = use.only_stores
     slot.is_special = slot.opaque or use.polls or (use.writes and parameter.const)
     if parameter.layout is not None:
         slot.length = parameter.layout.length or len(parameter.layout.fields)

@@ -50,6 +50,7 @@ class Place(NamedTuple):
 class Use:
     writes: bool = False
     polls: bool = False
+    only_stores: bool = False  # Whether it is known to load nothing from what it writes.
     hides_with_array: bool = False  # Given an array, the launch is opaque.
     hides_with_number: bool = False  # The same for a number or for bare bytes.
     is_address: bool = False  # Whether the kernel may load or store through it.
@@ -91,6 +92,10 @@ def decide(
         judge.is_opaque |= (
             use.is_address and place.table is not None and judge.uses[place.table].writes
         )
+    loaded = {index for path in effects.loaded for index in judge.pointers_at(path)}
+    for index, use in enumerate(judge.uses):
+        is_followed = not (judge.is_opaque or use.hides_with_array)
+        use.only_stores = use.writes and is_followed and index not in loaded
     return judge.uses, judge.is_opaque
 
 

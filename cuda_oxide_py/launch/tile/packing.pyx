@@ -16,6 +16,7 @@ from libc.string cimport memcmp, memcpy
 
 from ...driver.work cimport KernelLaunch, Shape
 from ...interop.library_arrays cimport view_of
+from ...memory.accesses cimport note_stores
 from ...order.history cimport READ, WRITE, Mode
 from ...order.region cimport Region, overlap
 from ...submit.operands cimport Operands
@@ -97,6 +98,7 @@ cdef class Variant:
     cdef Code code
     cdef bytes key
     cdef unsigned char modes[MAX_LEAVES]  # How the kernel accesses each leaf that is an array.
+    cdef unsigned char only_stores[MAX_LEAVES]
     cdef list elements  # The dtypes whose addresses are in the key, so that those stay theirs.
     cdef readonly object program
 
@@ -340,6 +342,8 @@ cdef inline bint add_accesses(
             (<TileList>found.view).add_items(operands, mode)
         else:
             operands.accesses.add(<View>found.view, mode)
+            if (<View>found.view).count:
+                note_stores(operands.accesses, variant.only_stores[found.leaf])
     return not misled
 
 
@@ -516,6 +520,7 @@ cdef Variant specialise(TileLauncher self, Plan plan, tuple values, Cursor* curs
     variant.program, variant.code = self._specialise(plan.nesting, tuple(specs))
     for index, write in enumerate(variant.program.writes):
         variant.modes[index] = WRITE if write else READ
+        variant.only_stores[index] = variant.program.only_stores[index]
     variant.elements = [spec.dtype for spec in arrays.values()]
     return variant
 
