@@ -112,16 +112,6 @@ def first_calls() -> dict[str, float]:
     return figures
 
 
-class _Peak(cupy.cuda.MemoryHook):
-    """The most bytes that are in use from one pool."""
-
-    def __init__(self) -> None:
-        self.pool, self.nbytes = cupy.cuda.MemoryPool(), 0
-
-    def malloc_postprocess(self, **_: object) -> None:
-        self.nbytes = max(self.nbytes, self.pool.used_bytes())
-
-
 def _captured(solver: Any) -> Step:
     solver.step()
     with ox.capture() as graph:
@@ -131,17 +121,18 @@ def _captured(solver: Any) -> Step:
 
 def _peak_kib(kind: type, library: Any, speed_up: Callable[[Any], Step]) -> float:
     ox.reclaim.drain()
-    cupy.fft.config.clear_plan_cache()
-    with _Peak() as peak, cupy.cuda.using_allocator(peak.pool.malloc):
+    cupy.fft.config.get_plan_cache().clear()
+    pool = cupy.cuda.MemoryPool()
+    with cupy.cuda.using_allocator(pool.malloc):
         step = speed_up(kind(library))
         for _ in range(20):
             step()
     settle()
-    return peak.nbytes / 1024
+    return pool.total_bytes() / 1024
 
 
 def memory() -> dict[str, float]:
-    """Peak KiB. The allowance is 1.25 times CuPy's graph, and one copy of what a step rebinds."""
+    """The KiB that the pool grows to. It may be 1.25 times CuPy's, and what a step rebinds."""
     figures = {}
     for kind in SOLVERS:
         solver, name = kind(cupy), kind.__name__

@@ -6,7 +6,7 @@ thread with no capture of ours open, each hook does what CuPy did.
 
 import sys
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import partial, wraps
 from operator import attrgetter
 from typing import Any
@@ -129,8 +129,7 @@ def allow_host_functions(stream: Any) -> Any:
     return stream
 
 
-def lists_for_graphs(things: Iterable[object]) -> list[tuple[Any, list[object]]]:
-    """Each of CuPy's streams that has begun a capture, with the list that its graph will keep."""
-    kind = sys.modules["cupy"].cuda.Stream.__base__
-    streams = [each for each in things if issubclass(type(each), kind)]
-    return [(each, kept) for each in streams if type(kept := getattr(each, _KEPT, 0)) is list]
+def list_for_graph(stream: Any) -> list[object] | None:
+    """If a stream of CuPy's has begun a capture, the list that its graph will keep."""
+    kept = getattr(stream, _KEPT, None)
+    return kept if type(kept) is list else None

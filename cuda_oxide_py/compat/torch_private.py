@@ -190,15 +190,13 @@ class PrivatePool:
             self._release(*key)
 
 
-def unfinished_graphs(things: list[Any]) -> list[Any]:
-    """Those that are a `torch.cuda.CUDAGraph` with no finished capture. One may be capturing."""
-    kind, found = _torch().cuda.CUDAGraph, []
-    for graph in [each for each in things if issubclass(type(each), kind)]:
-        try:
-            graph.pool()
-        except RuntimeError:
-            found.append(graph)
-    return found
+def may_be_capturing(graph: Any) -> bool:
+    """Whether a `torch.cuda.CUDAGraph` has no finished capture."""
+    try:
+        graph.pool()
+    except RuntimeError:
+        return True
+    return False
 
 
 def dynamo_callback_setter() -> Any:

@@ -22,6 +22,7 @@ from dataclasses import dataclass
 
 from ..memory.accesses import Accesses
 from ..order.context import Context
+from ..order.deferred import run_own_releases
 from ..order.history import Mode
 from ..order.timeline import Timeline
 from ..submit.stream import Stream
@@ -147,6 +148,7 @@ class Temporaries:
         return None
 
     def _find_dead(self) -> None:
+        run_own_releases()  # A dead array of CuPy's has its storage until then.
         candidates, self._undecided, self._search_credit = self._undecided, [], 0
         for each in candidates:
             if not each.is_dropped():

@@ -43,4 +43,4 @@ cpdef discard(object thing)
 cpdef discard_postponed()
 cpdef add_release(object call)
 cdef int hurry_all() except -1
-cdef int run_own_releases() except -1
+cpdef int run_own_releases() except -1

@@ -69,6 +69,9 @@ def take_trash() -> list[object]:
 def add_release(call: Callable[[], bool]) -> object:
     """Queue a call that returns False if it has to be tried again later."""
 
+def run_own_releases() -> int:
+    """Other threads' are left, since they may be for a stream on which the driver is blocking."""
+
 def run_all_releases() -> None:
     ...
 

@@ -176,7 +176,7 @@ cpdef add_release(call: Callable[[], bool]):
     queue_release(PyThread_get_thread_ident(), call)
 
 
-cdef int run_own_releases() except -1:
+cpdef int run_own_releases() except -1:
     """Other threads' are left, since they may be for a stream on which the driver is blocking."""
     return run_releases(PyThread_get_thread_ident())
 

@@ -76,7 +76,7 @@ class UndoLog(CallObserver):
         self._freed: set[int] = set()  # Where the function has dropped a library's allocation.
         self._most_bytes: int | None = None
         self._newest = _next_serial()
-        self._early: dict[Block, list[_Copy]] = {}
+        self._early: list[_Copy] = []  # A library's array may have another block at each use.
         with Operands() as named:
             add_arrays(named, write, Mode.WRITE)
             named.accesses.check_borrows()
@@ -96,7 +96,7 @@ class UndoLog(CallObserver):
                     original = _view_of(region, _storage_of(block, keep_alive))
                     if original.nbytes <= room and region not in self._declared:
                         room -= original.nbytes
-                        self._early.setdefault(block, []).append(_aside(region, original, stream))
+                        self._early.append(_aside(region, original, stream))
 
     def before_own(self, submission: Operands) -> None:
         for block, keep_alive, bounds, mode in submission.accesses.listed():
@@ -140,7 +140,7 @@ class UndoLog(CallObserver):
         if submission.tells_owners:  # Such an owner orders its own work only once it is told.
             with Submission(None, stream, accesses=submission.accesses, sink=IMMEDIATE) as telling:
                 telling.order()
-        for early in self._early.get(block, ()):
+        for early in self._early:
             if early.original._overlaps(original):
                 self._copies.setdefault(early.region, early)
         if region not in self._copies:
@@ -190,7 +190,7 @@ class UndoLog(CallObserver):
     def close(self) -> None:
         """Let go of all memory, although a traceback or a task may still refer to this log."""
         self._declared, self._copies, self._storages, self._largest = {}, {}, {}, {}
-        self._early = {}
+        self._early = []
 
 
 def _room_for_copies() -> int:

@@ -174,6 +174,17 @@ def test_results_have_the_structure_and_the_aliasing_of_the_plain_ones(simt):
     assert step.replays
 
 
+def test_staging_that_the_graph_never_reads_is_still_the_graphs(simt):
+    x = settled(ramp())
+    step = ox.graphed(lambda unused: simt.affine(x, 1, 0))
+    for each in [settled(ramp()) for _ in range(CALLS)]:
+        step(each)
+    ox.reclaim.drain()
+    others = [ox.zeros(N, "f4") for _ in range(2 * CALLS)]
+    step(each)
+    assert step.replays and not any(it.to_host().any() for it in others)
+
+
 def test_more_arrays_than_one_launch_can_copy(simt):
     step = ox.graphed(lambda arrays: [added(simt, each, each) for each in arrays])
     arrays = [settled(ramp()[index:]) for index in range(25)]

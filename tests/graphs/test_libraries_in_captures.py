@@ -199,8 +199,8 @@ with ox.capture() as graph:
     x += y
 for _ in range(3):
     graph.launch()
-print(x.tolist(), y.tolist())"""
-    assert python("-c", code, cwd=ROOT).strip() == f"{[7.0] * 4} {[4.0] * 4}"
+print(x.tolist(), y.tolist(), flush=True)"""
+    assert python("-c", code, cwd=ROOT).splitlines()[0] == f"{[7.0] * 4} {[4.0] * 4}"
 
 
 @pytest.mark.parametrize("owner", ["CuPy", "PyTorch"])

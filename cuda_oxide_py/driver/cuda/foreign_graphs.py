@@ -8,6 +8,7 @@ A CUDA user object would say both. But with driver 580, a graph that has one can
 """
 
 import gc
+import sys
 import weakref
 from typing import Any
 
@@ -54,25 +55,31 @@ class ForeignGraph:
 
 def foreign_graph(stream: int) -> ForeignGraph | None:
     number = capture_id(stream)
-    keepers = _cupys([cupy.cuda.get_current_stream()], number)
-    if not keepers:  # Neither library lists its open captures, so this takes a search.
-        everything = gc.get_objects()
-        keepers = _cupys(everything, number) or _pytorchs(everything, number)
+    keepers = (
+        _cupys([cupy.cuda.get_current_stream()], number)
+        or _pytorchs(number)
+        or _cupys(_instances(cupy.cuda.Stream), number)
+    )
     return ForeignGraph(keepers) if keepers else None
 
 
-def _cupys(things: list[Any], number: int) -> list[list[object]]:
+def _instances(cls: type) -> list[Any]:
+    """Neither library lists its open captures, so they have to be searched for."""
+    return [each for each in gc.get_referrers(cls, *cls.__subclasses__()) if isinstance(each, cls)]
+
+
+def _cupys(streams: list[Any], number: int) -> list[list[object]]:
     """The list that the stream which began the capture will hand to its graph."""
-    lists = cupy_capture.lists_for_graphs(things)
-    return [kept for stream, kept in lists if capture_id(stream.ptr) == number]
+    lists = zip(streams, map(cupy_capture.list_for_graph, streams), strict=True)
+    return [kept for each, kept in lists if kept is not None and capture_id(each.ptr) == number]
 
 
-def _pytorchs(things: list[Any], number: int) -> list[list[object]]:
+def _pytorchs(number: int) -> list[list[object]]:
     """A list in each graph that may be the one."""
     if not torch_private.has_started_cuda():
         return []
     current = torch_private.current_stream_getter()(cupy.cuda.runtime.getDevice())
-    graphs = torch_private.unfinished_graphs(things) if current else []
-    if not graphs or capture_id(current) != number:
+    if not current or capture_id(current) != number:
         return []
+    graphs = filter(torch_private.may_be_capturing, _instances(sys.modules["torch"].cuda.CUDAGraph))
     return [vars(graph).setdefault("_kept_by_cuda_oxide_py", []) for graph in graphs]

@@ -145,8 +145,8 @@ class Graphed(Generic[_P, _R]):
         if entry.conduct is None:
             return _Plain(partial(self._watch, call, entry))
         if entry.payoff is None:
-            entry.payoff = Payoff(state)
-            return _Plain(partial(entry.payoff.timed, call.plainly))
+            entry.payoff = Payoff()
+            return _Plain(partial(entry.payoff.time_plain, call.plainly))
         self._record(call, entry, state)
         return _Plain(call.plainly) if entry.replay is None else self._replay(call, entry, state)
 
@@ -221,9 +221,7 @@ class Graphed(Generic[_P, _R]):
         if replay.has_hidden_alias(state):
             return _Plain(call.plainly)
         try:
-            result = (
-                replay.run(state) if payoff.is_decided else payoff.timed(partial(replay.run, state))
-            )
+            result = replay.run(state) if payoff.is_decided else payoff.time_replay(replay, state)
         except BorrowError:  # The plain call may use less than a replay has to assume.
             return _Plain(call.plainly)
         self.replays += 1

@@ -15,72 +15,32 @@ from ...launch.arguments import Argument
 from ...submit.stream import Stream
 from ...views.view import View
 
+
+def words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
 PACKAGE = __name__.partition(".")[0]
 # Their functions are trusted to depend on their arguments alone, so their globals are not state.
-LIBRARIES = frozenset(
+LIBRARIES = words(
     f"{PACKAGE} cupy cupyx cupy_backends numpy ml_dtypes scipy torch triton cuda nvmath "
-    "builtins math cmath operator _operator itertools".split()
+    "builtins math cmath operator _operator itertools"
 )
 # The libraries' compiled code calls into these, and a watch cannot tell that from a user's call.
-PLUMBING = frozenset(
-    [
-        "abc",
-        "_collections_abc",
-        "collections",
-        "contextlib",
-        "enum",
-        "functools",
-        "importlib",
-        "_frozen_importlib",
-        "_frozen_importlib_external",
-        "inspect",
-        "numbers",
-        "os",
-        "re",
-        "statistics",
-        "threading",
-        "types",
-        "typing",
-        "warnings",
-        "weakref",
-        "_weakrefset",
-    ]
+PLUMBING = words(
+    "abc _collections_abc collections contextlib enum functools importlib _frozen_importlib "
+    "_frozen_importlib_external inspect numbers os re statistics threading types typing "
+    "warnings weakref _weakrefset"
 )
-_PURE = LIBRARIES | set(
-    ["_abc", "_bisect", "_collections", "_functools", "_heapq", "_struct", "collections", "re"]
-)
-_IMPURE_NAMES = frozenset(
-    [
-        "breakpoint",
-        "eval",
-        "exec",
-        "fromfile",
-        "globals",
-        "input",
-        "locals",
-        "open",
-        "print",
-        "tofile",
-    ]
-)
+_PURE = LIBRARIES | words("_abc _bisect _collections _functools _heapq _struct collections re")
+_IMPURE_NAMES = words("breakpoint eval exec fromfile globals input locals open print tofile")
 # A library may do much to look after itself, but these reach the world outside.
-_OUTSIDE = frozenset(["_io", "io", "posix", "_random", "_socket", "time"])
+_OUTSIDE = words("_io io posix _random _socket time")
 _HARMLESS = "fspath", "getpid", "_path_normpath"
 # These libraries' objects have caches, which are no part of what they do.
-_KERNELS = frozenset(
-    [
-        "Autotuner",
-        "ElementwiseKernel",
-        "Fusion",
-        "Heuristics",
-        "JITFunction",
-        "RawKernel",
-        "RawModule",
-        "ReductionKernel",
-        "_JitRawKernel",
-        "kernel",
-        "vectorize",
-    ]
+_KERNELS = words(
+    "Autotuner ElementwiseKernel Fusion Heuristics JITFunction RawKernel RawModule "
+    "ReductionKernel _JitRawKernel kernel vectorize"
 )
 _CONSTANTS = (
     np.dtype,

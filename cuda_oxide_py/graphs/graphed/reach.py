@@ -10,27 +10,15 @@ from types import CodeType
 from typing import Any
 
 from ...compat.bytecode import global_names, matches_classes
-from .kinds import is_library
+from .kinds import is_library, words
 
 # A piece of code, and the globals that it runs with.
 Ran = tuple[CodeType, dict[str, Any]]
 
 _READ_BY_LIBRARIES = "__wrapped__", "__cuda_array_interface__", "__array_interface__"
-_ANY_ATTRIBUTE = frozenset(
-    [
-        "__dict__",
-        "__getattribute__",
-        "__reduce_ex__",
-        "__setattr__",
-        "attrgetter",
-        "delattr",
-        "dir",
-        "getattr",
-        "hasattr",
-        "methodcaller",
-        "setattr",
-        "vars",
-    ]
+_ANY_ATTRIBUTE = words(
+    "__dict__ __getattribute__ __reduce_ex__ __setattr__ attrgetter delattr dir getattr hasattr "
+    "methodcaller setattr vars"
 )
 # With these, code can use more of an allocation than the array that it was given.
 _BEYOND_A_VIEW = frozenset({"as_strided", "base", "storage", "untyped_storage"})

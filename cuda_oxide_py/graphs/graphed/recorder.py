@@ -49,7 +49,8 @@ class _Recorder:
     def __init__(self, reach: Reach) -> None:
         self._reach, self._replay = reach, Replay()
         self._nodes: list[int] = []  # Those of the moves.
-        self._read_last = Accesses()  # What the last moves read.
+        self._moves_in: list[tuple[int, int, int]] = []
+        self._staging, self._read_last = Accesses(), Accesses()  # The second is the outputs.
         # Plain calls on the recording's stream use the work areas of the same FFT plans.
         self.has_plans = False
 
@@ -65,8 +66,7 @@ class _Recorder:
 
     def stage(self, call: Call, state: State, snapshot: Snapshot, moving: Collection[int]) -> Call:
         """Put staging in the place of the arrays that move, and give the call to make."""
-        moves: list[tuple[int, int, int]] = []
-        replacements: dict[int, object] = {}
+        moves, replacements = self._moves_in, dict[int, object]()
         self._replay.inputs = []
         for index, (start, end, members) in enumerate(state.groups):
             each = Input(start, index in moving)
@@ -78,7 +78,7 @@ class _Recorder:
                 replacements.update(zip(map(id, arrays), copy.arrays(staging), strict=True))
                 each.address, each.move_in = view_of(staging)._address + copy.lead, len(moves)
                 moves.append((each.address, start, end - start))
-                self._read_last.add(view_of(staging), Mode.WRITE)
+                self._staging.add(view_of(staging), Mode.WRITE)
         self._replay.before = self._add_moves(moves, Accesses())
         snapshot.replace(replacements)
         return call._replace(args=replaced(call.args, replacements))
@@ -94,7 +94,9 @@ class _Recorder:
         changes = watched.changes()
         moves = self._plan_outputs(state, changes, watched.result)
         self._plan_writes(state, original, graph, moves)
+        graph._accesses.merge(self._staging)
         self._replay.after = self._add_moves(moves, self._read_last)
+        self._replay.moved = sum(nbytes for *_, nbytes in moves + self._moves_in)
         self._read_last = Accesses()
 
     def _plan_outputs(

@@ -48,6 +48,7 @@ class Replay:
     outputs: list[Copy]
     before: Moves
     after: Moves
+    moved: int
     steps: list[Step]
     bumped: list[int]
     met: list[Stream]

@@ -69,6 +69,7 @@ cdef class Replay:
     cdef public list inputs  # type: list[Input]
     cdef public list outputs  # type: list[Copy]  # Their moves are the first of `after`.
     cdef public Moves before, after
+    cdef public uint64_t moved  # The bytes of all the moves.
     cdef public list steps  # type: list[Step]  # The last gives the result.
     cdef public list bumped  # type: list[int]  # The arrays whose writes autograd must hear of.
     cdef public list met  # type: list[Stream]
