@@ -23,7 +23,7 @@ class Mixed:
         self.dense = cupy.asarray(np.random.default_rng(0).random((N, N), "f4") / N)
         self.sparse = sparse.csr_matrix(cupy.tril(self.dense))
         self.clip = cupy.ElementwiseKernel("T x", "T y", "y = min(x, T(2))", "clip")
-        self.mean = cupy.fuse(lambda a, b: (a + b) / 2, kernel_name="mean")
+        self.mean = cupy.fuse(kernel_name="mean")(lambda a, b: (a + b) / 2)
 
     def step(self):
         u = cupy.fft.irfft(cupy.fft.rfft(self.u) * 0.5)

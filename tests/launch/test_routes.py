@@ -131,6 +131,8 @@ def test_no_launch_makes_a_graph_since_that_can_wait_for_the_device(streams, mon
         nothing((1,), (1,), (), stream=streams[0])
         for launch in range(200 * 40):
             nothing((1 + launch // 40,), (1,), (), stream=streams[1])
+            if launch % 200 == 0:
+                streams[1].synchronize()  # A stream that is behind the host gets no graphs.
     assert graph_cache.cached_graphs() > 0
 
 

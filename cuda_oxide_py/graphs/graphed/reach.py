@@ -33,8 +33,8 @@ class Reach:
         self.codes = frozenset(self._ran)  # Their ids.
         # What the walk has found of each type, and one object for each element type.
         self.kinds: dict[type, int] = {}
-        self.slots: dict[type, list[Any]] = {}
-        self.bases: dict[type, list[type]] = {}
+        self.slots: dict[type, tuple[bool, list[Any]]] = {}
+        self.namespaces: dict[object, list[Any]] = {}  # The user's, of a class or a module.
         self.elements: dict[object, object] = {}
         named, strings = set[str](), set[str](_READ_BY_LIBRARIES)
         variables: dict[int, tuple[dict[str, Any], set[str]]] = {}

@@ -15,7 +15,9 @@ cdef class Words:
 cdef class State:
     cdef object reach
     cdef State within
-    cdef dict kinds, slots, bases, elements  # These are the reach's.
+    cdef dict kinds, slots, namespaces, elements  # These are the reach's.
+    cdef frozenset codes
+    cdef bint needs_addresses
     cdef frozenset attributes  # None if every attribute counts.
     cdef Words words, layouts  # What it says of all but the arrays, and of them.
     cdef dict seen, seen_arrays  # The index of each node and each array, by its id.

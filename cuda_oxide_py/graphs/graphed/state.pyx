@@ -9,8 +9,11 @@ thing in all states with that key.
 """
 
 cimport cython
+from cpython.dict cimport PyDict_Next
 from cpython.long cimport PyLong_AsLongLongAndOverflow
-from cpython.mem cimport PyMem_Free, PyMem_Realloc
+from cpython.mem cimport PyMem_Free, PyMem_Malloc, PyMem_Realloc
+from cpython.ref cimport PyObject
+from libc.stdlib cimport qsort
 from libc.string cimport memcpy
 
 from ...interop.library_arrays cimport library_view
@@ -20,7 +23,7 @@ from ...order.scope cimport current_scope
 from ...views.view cimport View
 
 import gc
-from types import ModuleType
+from types import MethodType, ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,6 +35,13 @@ from ...storage.transfer import to_numpy
 from ...views.view import View
 from .kinds import Unreplayable, is_library, is_pure, kind_of, slots_of, why_refused
 from .reach import Reach
+
+cdef extern from "Python.h":
+    dict PyObject_GenericGetDict(object, void*)
+
+cdef struct Span:
+    uint64_t start, end
+    Py_ssize_t index
 
 cdef enum:
     MOST_OBJECTS = 10_000
@@ -77,7 +87,7 @@ cdef class Words:
 
 
 cdef int grow(Words words, Py_ssize_t more) except -1:
-    cdef Py_ssize_t capacity = max(2 * words.capacity, words.length + more, 2048)
+    cdef Py_ssize_t capacity = max(2 * words.capacity, words.length + more, 512)
     cdef char* data = <char*>PyMem_Realloc(words.data, capacity)
     if data == NULL:
         raise MemoryError
@@ -99,8 +109,9 @@ cdef class State:
         """
         self.within, whole = within, within is not None
         self.reach, self.room, self.parent = reach, MOST_OBJECTS, -1
-        self.kinds, self.slots, self.bases = reach.kinds, reach.slots, reach.bases
-        self.elements = reach.elements
+        self.kinds, self.slots, self.namespaces = reach.kinds, reach.slots, reach.namespaces
+        self.elements, self.codes = reach.elements, reach.codes
+        self.needs_addresses = reach.needs_addresses
         self.attributes = None if whole or reach.takes_any_attribute else reach.attributes
         self.words, self.layouts, self.seen, self.seen_arrays = Words(), Words(), {}, {}
         self.named, self.nodes, self.arrays, self.views, self.streams = [], [], [], [], []
@@ -234,23 +245,22 @@ cdef int visit_kind(State self, object thing, int kind) except -1:
         if kind == STREAM:
             self.streams.append(thing)
         return name_it(self, thing)
-    if kind == CLASS:
-        return visit_class(self, thing)
-    if kind == MODULE:
-        name_it(self, thing)
-        return 0 if is_library(thing.__name__) else visit_names(self, vars(thing), self.attributes)
+    if kind == CLASS or kind == MODULE:
+        return visit_namespaces(self, thing)
     if kind == FUNCTION:
         return visit_function(self, thing)
     if kind == BUILTIN:
         return visit_builtin(self, thing)
+    if type(thing) is MethodType:
+        return visit(self, thing.__func__) or follow(self, "", None, thing.__self__)
     if kind == WRAPPER:
         return visit_wrapper(self, thing)
     return visit_container(self, thing, kind)
 
 
 cdef bint is_new(State self, object thing) except -1:
-    count = len(self.nodes)
-    index = self.seen.setdefault(id(thing), count)
+    cdef Py_ssize_t count = len(self.nodes)
+    cdef Py_ssize_t index = self.seen.setdefault(<size_t><void*>thing, count)
     if index != count:
         self.words.add(AGAIN)
         self.words.add(index)
@@ -266,17 +276,22 @@ cdef int visit_items(State self, object items) except -1:
     return 0
 
 
+cdef inline object copied(object items):
+    """Another thread may change them. Too many are refused anyway, and need no copy."""
+    return items if len(items) > MOST_OBJECTS else list(items)
+
+
 cdef int visit_container(State self, object thing, int kind) except -1:
     cls = type(thing)
     if kind == HOST_ARRAY:
         visit_host_array(self, thing)
     elif kind == SEQUENCE or kind == SET:
         note_holder(self, thing, None)
-        visit_items(self, thing if len(thing) > MOST_OBJECTS else list(thing))
+        visit_items(self, copied(thing))
     elif kind == DICT:
         note_holder(self, thing, None)
         self.words.add(len(thing))
-        for key, value in thing.items() if len(thing) > MOST_OBJECTS else list(thing.items()):
+        for key, value in copied(thing.items()) if thing else ():
             visit(self, key)
             follow(self, "[{!r}]", key, value)
     if cls is list or cls is dict:
@@ -287,11 +302,11 @@ cdef int visit_container(State self, object thing, int kind) except -1:
 
 cdef int visit_attributes(State self, object thing, frozenset names) except -1:
     cls = type(thing)
-    if (<type>cls).__dictoffset__:
-        visit_names(self, object.__getattribute__(thing, "__dict__"), names)
-    slots = self.slots.get(cls)
-    if slots is None:
-        slots = self.slots[cls] = slots_of(cls)
+    if cls not in self.slots:
+        self.slots[cls] = cls.__dictoffset__ != 0, slots_of(cls)
+    has_dict, slots = <tuple>self.slots[cls]
+    if has_dict:
+        visit_names(self, PyObject_GenericGetDict(thing, NULL), names)
     if slots:
         slots = [each for each in slots if names is None or each.__name__ in names]
         note_holder(self, thing, slots)
@@ -307,12 +322,17 @@ def slot_value(slot: Any, thing: object) -> object:
         return MISSING
 
 
-cdef int visit_names(State self, object namespace, frozenset names, object holder=None) except -1:
+cdef int visit_names(State self, dict namespace, frozenset names, object holder=None) except -1:
+    """Another thread may change the dict meanwhile, which an iterator would refuse."""
+    cdef Py_ssize_t position = 0
+    cdef PyObject* key
+    cdef PyObject* value
     note_holder(self, namespace if holder is None else holder, names)
-    for name in list(namespace):
+    while PyDict_Next(namespace, &position, &key, &value):
+        name, thing = <object>key, <object>value
         if name in names if names is not None else is_attribute(self, name):
             name_it(self, name)
-            follow(self, ".{}", name, namespace.get(name, missing))
+            follow(self, ".{}", name, thing)
     return self.words.add(END)
 
 
@@ -321,25 +341,30 @@ cdef bint is_attribute(State self, object name) except -1:
     return not name.startswith("__") or name in self.reach.attributes
 
 
-cdef int visit_class(State self, object cls) except -1:
-    name_it(self, cls)
-    bases = self.bases.get(cls)
-    if bases is None:
-        bases = [each for each in cls.__mro__ if not is_library(str(each.__module__))]
-        self.bases[cls] = bases
-    for each in <list>bases:
-        visit_names(self, vars(each), self.attributes, each)
+cdef int visit_namespaces(State self, object thing) except -1:
+    """Those of a module, or of a class and its bases, unless they are a library's."""
+    name_it(self, thing)
+    if thing not in self.namespaces:
+        if isinstance(thing, type):
+            owners = [each for each in thing.__mro__ if not is_library(str(each.__module__))]
+            found = [(each, gc.get_referents(vars(each))[0]) for each in owners]
+        else:
+            found = [] if is_library(thing.__name__) else [(None, vars(thing))]
+        self.namespaces[thing] = found
+    for owner, namespace in <list>self.namespaces[thing]:
+        visit_names(self, namespace, self.attributes, owner)
     return 0
 
 
 cdef int visit_function(State self, object function) except -1:
     code = function.__code__
-    if id(code) not in self.reach.codes:
+    if <size_t><void*>code not in self.codes:
         name_it(self, function)
     else:
         name_it(self, code)
         name_it(self, function.__globals__)
-        for name, cell in zip(code.co_freevars, function.__closure__ or ()):
+        cells = function.__closure__
+        for name, cell in () if cells is None else zip(code.co_freevars, cells):
             note_holder(self, cell, None)
             is_new(self, cell)
             parent, self.parent = self.parent, -1
@@ -347,7 +372,7 @@ cdef int visit_function(State self, object function) except -1:
             self.parent = parent
         follow(self, ".{}", "__defaults__", function.__defaults__)
         follow(self, ".{}", "__kwdefaults__", function.__kwdefaults__)
-    return visit_names(self, vars(function), self.attributes)
+    return visit_names(self, PyObject_GenericGetDict(function, NULL), self.attributes)
 
 
 def cell_value(cell: Any) -> object:
@@ -413,8 +438,8 @@ cdef View device_view(State self, object array):
 cdef int visit_array(State self, object array, View view) except -1:
     cdef Words layouts = self.layouts
     cdef int axis
-    count = len(self.arrays)
-    index = self.seen_arrays.setdefault(id(array), count)
+    cdef Py_ssize_t count = len(self.arrays)
+    cdef Py_ssize_t index = self.seen_arrays.setdefault(<size_t><void*>array, count)
     layouts.add(index)
     if index != count:
         return 0
@@ -433,7 +458,7 @@ cdef int visit_array(State self, object array, View view) except -1:
     if view._autograd is array:
         visit_tensor(self, array)
     cdef uint64_t address = view._address
-    if is_copyable(array, view) and not self.reach.needs_addresses:
+    if is_copyable(array, view) and not self.needs_addresses:
         # Libraries choose their kernels by the alignment, and a copy needs the same remainder.
         address = (address | 256) & -(address | 256) | address % 16 << 16 if view.count else 0
     layouts.add(view._readonly)
@@ -461,26 +486,48 @@ cpdef bint is_copyable(object array, View view) except -1:
     return type(array).__module__ == "cupy"
 
 
+cdef int by_start(const void* left, const void* right) noexcept nogil:
+    cdef const Span* a = <const Span*>left
+    cdef const Span* b = <const Span*>right
+    if a.start != b.start:
+        return -1 if a.start < b.start else 1
+    return -1 if a.index < b.index else 1
+
+
 cdef int group_arrays(State self) except -1:
+    cdef Py_ssize_t index, count = 0
+    cdef Span* spans = <Span*>PyMem_Malloc(len(self.views) * sizeof(Span))
     cdef View view
-    cdef list spans = [], groups = [], members = None
-    cdef uint64_t first = 0, last = 0
-    for index, view in enumerate(self.views):
-        if view.region.start != view.region.end:
-            spans.append((view.region.start, view.region.end, index))
-    spans.sort()
-    for start, end, index in spans:
-        if members is None or <uint64_t>start >= last:
-            first, last, members = start, end, []
-            groups.append(None)
-        members.append(index)
-        last = max(last, <uint64_t>end)
-        groups[-1] = members, first, last
-    groups.sort()  # By their lowest arrays, whatever the addresses.
-    self.groups = [(start, end, members) for members, start, end in groups]
+    if spans == NULL:
+        raise MemoryError
+    try:
+        for index in range(len(self.views)):
+            view = <View>self.views[index]
+            if view.region.start != view.region.end:
+                spans[count] = Span(view.region.start, view.region.end, index)
+                count += 1
+        qsort(spans, count, sizeof(Span), by_start)
+        self.groups = [each for each in merged(self, spans, count) if each is not None]
+    finally:
+        PyMem_Free(spans)
     for start, _, members in self.groups:
-        self.layouts.add(len(members))
-        for index in members:
+        self.layouts.add(len(<list>members))
+        for index in <list>members:
             self.layouts.add(index)
             self.layouts.add((<View>self.views[index])._address - <uint64_t>start)
     return 0
+
+
+cdef list merged(State self, const Span* spans, Py_ssize_t count):
+    """Each group is at the index of its lowest array, so their order owes nothing to addresses."""
+    cdef list groups = [None] * len(self.views), members
+    cdef Py_ssize_t first, following = 0
+    cdef uint64_t end
+    while following < count:
+        first, end, members = following, spans[following].end, []
+        while following < count and spans[following].start < end:
+            end = max(end, spans[following].end)
+            members.append(spans[following].index)
+            following += 1
+        groups[spans[first].index] = spans[first].start, end, members
+    return groups
