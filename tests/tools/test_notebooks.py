@@ -100,6 +100,11 @@ def test_on_a_gpu_cupy_really_is_wrong_in_the_races_notebook(tmp_path):
     assert not any(line.startswith(("CuPy: 1.0,", "CuPy: not run")) for line in theirs), theirs
 
 
+@pytest.mark.gpu
+def test_the_graphed_notebook_agrees_with_its_plain_solver(tmp_path):
+    assert "bit for bit: True" in run_without_jupyter("graphed.ipynb", tmp_path)
+
+
 def test_the_async_notebook_runs_without_jupyter_on_either_backend(tmp_path):
     assert "the end" in run_without_jupyter("async_and_graphs.ipynb", tmp_path)
 

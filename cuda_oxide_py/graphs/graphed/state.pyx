@@ -55,6 +55,7 @@ cdef enum:  # The first are those of `Kind`.
 
 MISSING = object()  # It stands for a name that is not bound.
 cdef object missing = MISSING
+cdef tuple LOCKS = ("lock", "_lock")
 
 
 class Edge(NamedTuple):
@@ -337,8 +338,8 @@ cdef int visit_names(State self, dict namespace, frozenset names, object holder=
 
 
 cdef bint is_attribute(State self, object name) except -1:
-    """Python's own entries, such as `__builtins__`, count only if some code names them."""
-    return not name.startswith("__") or name in self.reach.attributes
+    """Python's own entries, and a library's locks, count only if the user's code names them."""
+    return not (name.startswith("__") or name in LOCKS) or name in self.reach.attributes
 
 
 cdef int visit_namespaces(State self, object thing) except -1:
