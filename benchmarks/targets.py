@@ -160,7 +160,7 @@ TARGETS = [
         Target(f"Checked {name}: {what}", "checks", f"{name}, {ours}", f"{name}, {peer}", bound)
         for name in WORKLOADS
         for what, ours, peer, bound in [
-            ("time / unchecked", "usual", "usual, unchecked", 5),
+            ("time / unchecked", "usual", "usual, unchecked", 3.5),
             ("tenfold time", "tenfold", "usual", 13),
             ("tenfold memory", "tenfold, MiB", "usual, MiB", 13),
         ]
