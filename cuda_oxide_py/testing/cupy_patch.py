@@ -32,6 +32,7 @@ from ..support.callsite import warn
 from ..support.with_block import undoing
 from ..typing import Arrays, StreamLike
 from ..views import elements
+from . import cupy_usage
 from .races import RaceFinder
 from .tensor_addresses import TensorAddress, patch_data_ptr
 
@@ -108,6 +109,7 @@ class CheckedKernel(RawKernel):
         write: Arrays = (),
         programmatic_dependent_launch: bool = False,
     ) -> None:
+        cupy_usage.note_use()
         grid, block, context = _axes(grid), _axes(block), current_context()
         parameters = self._parameters(context)
         if len(args) != len(parameters):
@@ -196,9 +198,18 @@ def _install_stand_in(strict: bool) -> contextlib.ExitStack:
     undo = importing.install()
     order.strictness.append(strict)
     undo.callback(order.strictness.pop)
-    observers.append(finder := order.OperationFinder())
-    undo.callback(observers.remove, finder)
+    for observer in order.OperationFinder(), cupy_usage.LaunchNoter():
+        observers.append(observer)
+        undo.callback(observers.remove, observer)
     return undo
+
+
+def was_used() -> bool:
+    """Whether this process has launched a kernel or made a CuPy array under the patch.
+
+    On a GPU it knows of `RawKernel`s, and of arrays that the patching thread took from a pool.
+    """
+    return cupy_usage.used.is_set()
 
 
 def patch_cupy(strict: bool = False) -> contextlib.AbstractContextManager[object]:
@@ -216,12 +227,13 @@ def patch_cupy(strict: bool = False) -> contextlib.AbstractContextManager[object
     """
     undo = _install_stand_in(strict) if _simulates() else contextlib.ExitStack()
     try:
-        import cupy  # noqa: F401
+        import cupy
     except ImportError as error:
         raise OxideError("patch_cupy needs CuPy: install the cu12 or the cu13 extra") from error
     if not _simulates():
         cupy_private.RAW_CLASSES.require(OxideError)
         patch_data_ptr(undo)
+        cupy_usage.watch_allocations(cupy, undo)
     for module in map(sys.modules.__getitem__, cupy_private.MODULES_WITH_RAW_CLASSES):
         for name, ours in (_STRICT if strict else _LENIENT).items():
             undo.callback(setattr, module, name, getattr(module, name))

@@ -17,6 +17,7 @@ import numpy.typing as npt
 from ...backends import active
 from ...order.timeline import Fence, busy_fences
 from ...submit.events import synchronize
+from ..cupy_usage import note_use
 from .lacking import Partial
 from .streams import Device, get_device_id
 
@@ -77,6 +78,7 @@ class MemoryPointer(Partial):
     """`methods.py` adds its copies and fills, which go through arrays."""
 
     def __init__(self, mem: BaseMemory, offset: int) -> None:
+        note_use()  # Every array has a pointer.
         self.mem, self._address, self.device_id = mem, mem.ptr + offset, mem.device_id
 
     @property
