@@ -5,6 +5,7 @@ that is green for that reason launches no kernel and makes no array, and pytest'
 """
 
 import threading
+import uuid
 from contextlib import ExitStack
 from typing import Any
 
@@ -34,6 +35,6 @@ def watch_allocations(cupy: Any, undo: ExitStack) -> None:
     def note_request(hook: object, **request: object) -> None:
         note_use()
 
-    name = f"cuda-oxide-py {id(undo)}"  # CuPy refuses two hooks of one name, and patches can nest.
+    name = str(uuid.uuid4())  # CuPy refuses two hooks of one name, and patches can nest.
     members = {"name": name, "malloc_preprocess": note_request}
     undo.enter_context(type("UseNoter", (cupy.cuda.MemoryHook,), members)())
