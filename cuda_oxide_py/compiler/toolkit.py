@@ -68,10 +68,14 @@ def cuda_headers(major: int) -> list[str]:
 
 
 @cache
-def _own_and_cupys_folders() -> list[str]:
+def _cupys_headers() -> list[str]:
     folder = _cupy_folder()
-    theirs = cupy_private.bundled_headers(folder) if folder else []
-    return [f"-I{each}" for each in (headers.INCLUDE, *theirs)]
+    return [*map(str, cupy_private.bundled_headers(folder))] if folder else []
+
+
+def installed_headers() -> list[str]:
+    """Every folder of CUDA's and CuPy's that a compile may search."""
+    return [*_cupys_headers(), *cuda_headers(12)]
 
 
 def with_cupys(options: Sequence[str]) -> list[str]:
@@ -80,7 +84,7 @@ def with_cupys(options: Sequence[str]) -> list[str]:
     return [
         *options,
         *["--std=c++17"] * (not names_standard),
-        *_own_and_cupys_folders(),
+        *(f"-I{each}" for each in (headers.INCLUDE, *_cupys_headers())),
         "-ftz=true",
         *["--device-debug", "--generate-line-info"] * is_set("CUPY_CUDA_COMPILE_WITH_DEBUG"),
     ]

@@ -1,5 +1,6 @@
 """SIMT kernels on the simulator, built by the host's C++ compiler.
 
+verdict.py     whether NVRTC or nvcc takes the source
 translate.py   CUDA C++ to C++ that g++ takes, against the headers in include/
 build.py       the compile, which adds a check to every access and loop; toolchain.py runs g++
 assembly.py    what the generated assembly says about kernels, variables and shared memory

@@ -4,6 +4,9 @@ import re
 from dataclasses import replace
 
 from ...compiler.source import Source
+from . import toolchain
+
+INCLUDE = toolchain.HERE / "include"
 
 # The headers that each of ours stands for.
 _CUDA_HEADERS = {
@@ -55,6 +58,10 @@ def aliases(backend: str) -> dict[str, str]:
     """For each header that has no file of its own, the one that it stands for."""
     cuda = {name: ours for ours, names in _CUDA_HEADERS.items() for name in names.split()}
     return cuda | (_C_HEADERS if backend == "nvcc" else {})
+
+
+def is_provided(header: str, backend: str) -> bool:
+    return header in aliases(backend) or INCLUDE / header in INCLUDE.rglob("*.*")
 
 
 def with_rare_math(source: Source, preprocessed: str) -> Source | None:

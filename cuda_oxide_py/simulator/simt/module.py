@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from ...compiler.build import Compiled, compile_source
+from ...compiler.build import Compiled
 from ...compiler.effects import Effects
 from ...compiler.fields import Lister
 from ...compiler.names import check_settings, expression_for
@@ -19,9 +19,15 @@ from ..function import LARGEST_CLUSTER, MULTIPROCESSORS, OPT_IN_SHARED, Fault, S
 from .build import Library, build
 from .kernel import CompiledKernel
 from .probe import lower_fields
+from .verdict import compile_for_a_gpu
 
 _MOST_PARAMETER_BYTES = 32764
-ARCHITECTURE = "90"  # That of the simulated device.
+_unchecked: set[Source] = set()
+
+
+def unchecked_modules() -> int:
+    """How many sources have been built with no verdict from a GPU's compiler."""
+    return len(_unchecked)
 
 
 def compile_module(source: Source, kernels: tuple[str, ...] = ()) -> Module:
@@ -30,12 +36,26 @@ def compile_module(source: Source, kernels: tuple[str, ...] = ()) -> Module:
     `kernels` are names that will be asked for. A wrong one raises only when it is.
     """
     check_settings(source.backend, source.name_expressions)
+    try:
+        library = _build(source, kernels)
+    except CompileError:
+        # A GPU's compiler has the first word, as its refusal is what the user must fix.
+        compile_for_a_gpu(source, source.name_expressions)
+        raise
+    module = SimtModule(source, library)
+    # The compile that gives the kernels' effects usually gives the verdict too.
+    if not (module.for_a_gpu() or compile_for_a_gpu(source, source.name_expressions)):
+        _unchecked.add(source)
+    return module
+
+
+def _build(source: Source, kernels: tuple[str, ...]) -> Library:
     # Plain names are found in the text anyway.
     wanted = [expression_for(name, []) for name in kernels if not name.isidentifier()]
     if extra := [expression for expression in wanted if expression]:
         with contextlib.suppress(CompileError):  # a fault of the source's is reported below
-            return SimtModule(source, build(source, [*source.name_expressions, *extra]))
-    return SimtModule(source, build(source, source.name_expressions))
+            return build(source, [*source.name_expressions, *extra])
+    return build(source, source.name_expressions)
 
 
 class SimtModule:
@@ -59,26 +79,30 @@ class SimtModule:
         return self._functions[symbol]
 
     def effects(self, name: str) -> Effects:
-        compiled, symbol = self._for_a_gpu(name)
+        compiled, symbol = self._kernel_for_a_gpu(name)
         if compiled is not None and (found := compiled.effects(symbol)).is_known:
             return found
         variables = self._library.contents["variables"]
         return Effects(variables=tuple((each, "write") for each in variables))
 
     def ptx(self, name: str) -> str | None:
-        compiled, _ = self._for_a_gpu(name)
+        compiled, _ = self._kernel_for_a_gpu(name)
         return compiled and compiled.ptx.decode(errors="replace")
 
-    def _for_a_gpu(self, name: str) -> tuple[Compiled | None, str]:
-        """What a GPU's compiler makes of the source, if it can, and a kernel's symbol there."""
-        _, expression = self._caller(self._kernel_symbol(name))
-        names = tuple(sorted({*self._library.entries, expression}))
+    def for_a_gpu(self, *expressions: str) -> Compiled | None:
+        """What a GPU's compiler makes of the known kernels and these, if it can."""
+        names = tuple(sorted({*self._library.entries, *expressions}))
         if names not in self._compiled:
             try:
-                self._compiled[names] = compile_source(self._source, ARCHITECTURE, names)
-            except (CompileError, ImportError):
+                self._compiled[names] = compile_for_a_gpu(self._source, names)
+            except CompileError:
                 self._compiled[names] = None
-        compiled = self._compiled[names]
+        return self._compiled[names]
+
+    def _kernel_for_a_gpu(self, name: str) -> tuple[Compiled | None, str]:
+        """The same for one kernel, with its symbol there."""
+        _, expression = self._caller(self._kernel_symbol(name))
+        compiled = self.for_a_gpu(expression)
         return compiled, compiled.symbols[expression] if compiled else ""
 
     def _kernel_symbol(self, name: str) -> str:

@@ -18,11 +18,10 @@ from ...compiler.source import Source
 from ...compiler.text import code_only, located
 from ...errors import CompileError
 from . import header_names, toolchain
+from .header_names import INCLUDE
 
 # g++ can neither find the user's lines nor count their columns; `failure` quotes them.
 DIAGNOSTICS = ("-fno-diagnostics-show-caret", "-fno-show-column")
-
-_INCLUDE = toolchain.HERE / "include"
 
 # Options that only steer a device compiler's code generation or its warnings.
 _IGNORED_OPTION = re.compile(
@@ -31,6 +30,7 @@ _IGNORED_OPTION = re.compile(
     r"|lineinfo|generate-line-info|device-debug|dc|device-c|rdc|relocatable-device-code"
     r"|extra-device-vectorization|default-device|device-as-default-execution-space|device-int128"
     r"|expt-[\w-]+|extended-lambda|ptxas-options|compiler-options|diag-\w+|disable-warnings|pch"
+    r"|Ofast-compile|Ofc|split-compile|minimal|dlto|no-source-include|Werror|Wno-[\w-]+"
     r")(?:[= ].*)?"
 )
 _REFUSED = {
@@ -99,8 +99,8 @@ def preprocess(source: Source, expressions: Sequence[str]) -> tuple[str, str]:
             file.write_text(f"#include <{target}>\n")
         result = toolchain.run(
             *("-xc++", "-E", standard, "-nostdinc", *DIAGNOSTICS),
-            *("-ftrack-macro-expansion=0", "-include", _INCLUDE / "simt_device.h"),
-            *("-I", _INCLUDE, "-I", scratch, "-I", headers.INCLUDE),
+            *("-ftrack-macro-expansion=0", "-include", INCLUDE / "simt_device.h"),
+            *("-I", INCLUDE, "-I", scratch, "-I", headers.INCLUDE),
             *("-D__CUDACC__", "-D__CUDA_ARCH__=900", "-D__CUDACC_VER_MAJOR__=12", *options, "-"),
             text="".join(parts),
         )
@@ -194,7 +194,7 @@ def failure(source: Source, log: str) -> CompileError:
     filename = code[0].split('"')[1]
     lines = []
     for line in log.splitlines():
-        ours = str(_INCLUDE) in line or "<stdin>" in line or "<command-line>:" in line
+        ours = str(INCLUDE) in line or "<stdin>" in line or "<command-line>:" in line
         if ours and "error" not in line:
             continue
         lines.append(line)

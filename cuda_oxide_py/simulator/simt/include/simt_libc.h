@@ -48,6 +48,10 @@ typedef unsigned long uintptr_t;
 
 #ifndef __CUDACC_RTC__
 namespace std { __OX_INTEGERS }
+typedef unsigned short ushort;
+typedef unsigned uint;
+typedef unsigned long ulong;
+typedef long ssize_t;
 #define INFINITY __builtin_inff()
 #define NAN __builtin_nanf("")
 #define M_PI 3.14159265358979323846
