@@ -40,10 +40,15 @@ _C_TYPES = {
     "complex64": "complex<float>",
     "complex128": "complex<double>",
 }
+# A union, because NVRTC cannot compile `__builtin_bit_cast` for these structs.
 _FROM_WORDS = """template <class T, class... W> __device__ T _from_words(W... given) {
-    const long long words[] = {(long long)given...};
-    static_assert(sizeof(T) <= sizeof(words));
-    return __builtin_bit_cast(T, *(const char (*)[sizeof(T)])words);
+    union Both {
+        long long words[sizeof...(W)];
+        T value;
+        __device__ Both(W... each) : words{(long long)each...} {}
+    } both(given...);
+    static_assert(sizeof(T) <= sizeof(both.words));
+    return both.value;
 }"""
 
 
