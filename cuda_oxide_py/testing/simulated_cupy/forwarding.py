@@ -3,7 +3,7 @@
     refuse host arrays -> wait for the stream -> call it on NumPy views -> make results ours
 
 A result inside an operand's memory is a view, and any other is copied to new device memory.
-`rules.py` lists the functions that depart from this.
+`rules.py` lists the functions that depart from this, and `departures.py` corrects the results.
 """
 
 import functools
@@ -18,7 +18,10 @@ from ...typing import HostArray
 from ...views.view import View
 from . import rules
 from .array import empty_like, ndarray, shared, upload, view_in
+from .call import Call
+from .departures import perform
 from .lacking import LackingAttribute, Partial
+from .layouts import Strided
 from .memory import OutOfMemoryError
 from .order import wait_to_touch
 
@@ -43,15 +46,28 @@ def _is_all_on_host(args: tuple[Any, ...]) -> bool:
     return bool(args) and isinstance(args[0], np.ndarray) and not has_device_array
 
 
-@functools.cache
-def _output_positions(function: Function) -> list[int]:
+@functools.lru_cache(maxsize=1024)
+def _parameters(function: Function) -> list[str]:
     if isinstance(function, np.ufunc):
-        return list(range(function.nin, function.nargs))
+        return [""] * function.nin + ["out"] * function.nout
     try:
-        names = inspect.signature(function).parameters
+        return list(inspect.signature(function).parameters)
     except (TypeError, ValueError):
         return []
-    return [index for index, name in enumerate(names) if name in ("out", "output")]
+
+
+def _first_parameter(function: Function) -> str:
+    """Its name if it is one that NumPy and SciPy give to an operand."""
+    return next((name for name in _parameters(function)[:1] if name in ("a", "m", "v", "x")), "")
+
+
+def _positions(function: Function, *names: str) -> list[int]:
+    return [index for index, name in enumerate(_parameters(function)) if name in names]
+
+
+def _may_overwrite(function: Function, args: tuple[Any, ...], keywords: dict[str, Any]) -> bool:
+    given = [args[at] for at in _positions(function, "overwrite_x") if at < len(args)]
+    return bool(keywords.get("overwrite_x", any(given)))
 
 
 class HostCall:
@@ -69,6 +85,8 @@ class HostCall:
     def _check(self, function: Function, args: tuple[Any, ...], keywords: dict[str, Any]) -> None:
         """Refuse what CuPy refuses."""
         refused = rules.NOT_KEYWORDS_OF_CUPY & keywords.keys()
+        if self.name.startswith("cupy.fft."):  # Only `cupyx.scipy.fft` takes these.
+            refused |= rules.HINTS & keywords.keys()
         if refused and self.name != "cupy.copyto":
             raise TypeError(f"{self.name} got an unexpected keyword argument {min(refused)!r}")
         if isinstance(function, np.ufunc):
@@ -115,6 +133,8 @@ class HostCall:
         return next((view for view in views if view is not None), None)
 
     def to_device(self, result: Any) -> Any:
+        if isinstance(result, Strided):
+            return result.upload()
         if isinstance(result, list | tuple):
             kind = list if isinstance(result, list) else getattr(result, "_make", tuple)
             return kind(map(self.to_device, result))
@@ -141,33 +161,44 @@ class HostCall:
     def _written(
         self, function: Function, args: tuple[Any, ...], keywords: dict[str, Any]
     ) -> list[ndarray]:
-        positions = [0] if self.is_in(rules.WRITES_FIRST) else _output_positions(function)
+        writes_first = self.is_in(rules.WRITES_FIRST) or _may_overwrite(function, args, keywords)
+        positions = [0] if writes_first else _positions(function, "out", "output")
         outputs = [args[index] for index in positions if index < len(args)]
         outputs += [keywords.get("out"), keywords.get("output")]
         return [each for each in leaves(outputs) if isinstance(each, ndarray)]
 
-    def run(self, function: Function, args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
-        if self.is_in(rules.CALLS_THE_METHOD) and _is_all_on_host(args):
-            return function(*args, **keywords)
-        self._check(function, args, keywords)
-        written = self._written(function, args, keywords)
+    def _host_call(self, function: Function, args: tuple[Any, ...], given: dict[str, Any]) -> Call:
+        may_overwrite = _may_overwrite(function, args, given)
+        for at in _positions(function, "overwrite_x"):  # SciPy must not reuse memory its own way.
+            args = tuple(False if index == at else each for index, each in enumerate(args))
         args = self.to_host(args)
-        keywords = {key: self.to_host(keywords[key]) for key in keywords if key not in rules.HINTS}
+        keywords = {key: self.to_host(given[key]) for key in given if key not in rules.HINTS}
         if isinstance(keywords.get("axis"), list):  # NumPy takes only a tuple, and CuPy both.
             keywords["axis"] = tuple(keywords["axis"])
         if self.is_in(rules.STABLE):
             args, keywords["kind"] = args[:2], "stable"
         if self.is_in(rules.WRAPS_INDICES) and len(args) < 4:
             keywords.setdefault("mode", "wrap")
+        name = self.name.removeprefix("cupy.").removeprefix("ndarray.")
+        name = rules.OLD_NAMES.get(name, name)
+        return Call(name, function, args, keywords, self._operands, may_overwrite)
 
+    def run(self, function: Function, args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+        if not args and keywords and (first := _first_parameter(function)) in keywords:
+            args = (keywords.pop(first),)  # The rules look for the operand there.
+        if self.is_in(rules.CALLS_THE_METHOD) and _is_all_on_host(args):
+            return function(*args, **keywords)
+        self._check(function, args, keywords)
+        written = self._written(function, args, keywords)
+        call = self._host_call(function, args, keywords)
         with np.errstate(all="ignore"):  # A GPU has no floating-point warnings.
             may_be_view = self._operands and self.is_in(rules.MAY_BE_VIEW)
-            if may_be_view and self._is_view(result := function(*args, **keywords)):
+            if may_be_view and self._is_view(result := perform(call)):
                 return self.to_device(result)
             if self._operands and not self.is_in(rules.READS_NOTHING):
                 wait_to_touch(self.name, self._operands, written)
             try:
-                result = function(*args, **keywords)
+                result = perform(call)
             except MemoryError as error:
                 raise OutOfMemoryError(str(error)) from None
         for array in written:
@@ -217,3 +248,8 @@ class Forwarded(Partial):
 
 class ufunc(Forwarded):
     __module__ = "cupy"
+
+    def at(self, a: Any, indices: object, b: object = None) -> None:
+        if not isinstance(a, ndarray):
+            raise unsupported(f"{self._name}.at", a)
+        self._target.at(a, indices, b)  # NumPy hands it to the array's `__array_ufunc__`.

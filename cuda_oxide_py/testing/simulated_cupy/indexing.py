@@ -6,8 +6,10 @@ import numpy as np
 
 from ...simulator.memory import carry_marks, mark_written
 from .array import ndarray, upload, view_in
+from .casts import for_type
 from .forwarding import HostCall, is_foreign, leaves, unsupported
 from .order import wait_to_touch
+from .refusals import check_scatter
 
 
 def _parts(key: object) -> list[Any]:
@@ -64,11 +66,16 @@ def get_item(array: ndarray, key: object) -> ndarray:
     return upload(np.asarray(array._host[_wrapped(parts, array.shape)]))
 
 
+def _converted(value: Any, target: ndarray) -> Any:
+    """What is written for a value. NumPy converts one on the host, and the GPU any other."""
+    return for_type(value._host, target.dtype) if isinstance(value, ndarray) else value
+
+
 def _assign(target: ndarray, value: Any) -> None:
     """Only a device array or one number can be assigned to a view."""
     if isinstance(value, ndarray):
         wait_to_touch("an assignment", [value], [target])
-        np.copyto(target._host, value._host, "unsafe")
+        np.copyto(target._host, _converted(value, target), "unsafe")
         if value.dtype == target.dtype:
             return carry_marks(target._host, value._host)
     elif np.size(value) != 1:
@@ -88,14 +95,18 @@ def set_item(array: ndarray, key: object, value: Any) -> None:
             return _assign(get_item(array, key), value)
         wait_to_touch("an assignment", _devices(value, *parts), [array])
         index = _wrapped(parts, array.shape)
-        array._host[index] = value._host if isinstance(value, ndarray) else value
+        array._host[index] = _converted(value, array)
     mark_written(array._host)
 
 
 def scatter(ufunc: np.ufunc, array: ndarray, key: object, value: Any) -> None:
-    """`cupyx.scatter_add` and its like."""
+    """`cupy.add.at`, `cupyx.scatter_add` and their like."""
+    if not isinstance(array, ndarray):
+        raise unsupported(f"cupy.{ufunc.__name__}.at", array)
+    check_scatter(ufunc.__name__, array.dtype)
     parts = _parts(key)
     wait_to_touch("a scatter", _devices(value, *parts), [array])
     index = _wrapped(parts, array.shape)
-    ufunc.at(array._host, index, value._host if isinstance(value, ndarray) else value)
+    with np.errstate(all="ignore"):
+        ufunc.at(array._host, index, np.asarray(_converted(value, array)).astype(array.dtype))
     mark_written(array._host)

@@ -12,7 +12,7 @@ import numpy as np
 from ...simulator.memory import mark_written
 from ...typing import HostArray
 from . import indexing
-from .array import ndarray, shared
+from .array import ndarray, shared, upload
 from .forwarding import Function, HostCall, forward, is_foreign
 from .memory import MemoryPointer, host_bytes
 from .order import wait_to_touch
@@ -133,12 +133,18 @@ def _on_host(function: Function) -> Function:
     return lambda self, *args: function(get(self), *args)
 
 
+def _equals_only_itself(value: object) -> bool:
+    return value is None or (type(value).__eq__ is object.__eq__ and not is_foreign(value))
+
+
 def _operator(ufunc: np.ufunc, reflected: bool = False, in_place: bool = False) -> Function:
     function = forward(ufunc, f"cupy.{ufunc.__name__}")
 
     def method(self: ndarray, *others: object) -> Any:
         if any(getattr(other, "__array_ufunc__", True) is None for other in others):
             return NotImplemented  # The other operand has asked to do it itself.
+        if ufunc in (np.equal, np.not_equal) and _equals_only_itself(others[0]):
+            return upload(np.full(self.shape, ufunc is np.not_equal))
         operands = (*others, self) if reflected else (self, *others)
         return function(*operands, self) if in_place else function(*operands)
 
@@ -148,6 +154,8 @@ def _operator(ufunc: np.ufunc, reflected: bool = False, in_place: bool = False) 
 def _array_ufunc(self: ndarray, ufunc: np.ufunc, method: str, *args: Any, **keywords: Any) -> Any:
     if hasattr(np, ufunc.__name__) and ufunc.__name__ not in SHARED["cupy"]:  # Others are SciPy's.
         return NotImplemented
+    if method == "at":
+        return indexing.scatter(ufunc, *args)
     if method != "__call__":
         call = HostCall(f"cupy.{ufunc.__name__}.{method}")
         return call.run(getattr(ufunc, method), args, keywords)
@@ -165,7 +173,13 @@ def _array_function(self: ndarray, function: Function, types: Any, args: Any, ke
 
 def _view_property(name: str) -> property:
     view = forward(operator.attrgetter(name), f"ndarray.{name}")
-    return property(view, lambda self, value: indexing.set_item(view(self), ..., value))
+
+    def assign(self: ndarray, value: object) -> None:
+        if name == "imag" and self.dtype.kind != "c":
+            raise TypeError(f"an array of {self.dtype} has no imaginary part to set")
+        indexing.set_item(view(self), ..., value)
+
+    return property(view, assign)
 
 
 class _Flat:
@@ -196,7 +210,7 @@ def _array_members() -> Iterator[tuple[str, object]]:
     for name, ufunc in _ARITHMETIC.items():
         yield f"__r{name}__", _operator(ufunc, reflected=True)
         yield f"__i{name}__", _operator(ufunc, in_place=True)
-    for function in bool, int, float, complex, repr, str, format, bytes:
+    for function in int, float, complex, repr, str, format, bytes:
         yield f"__{function.__name__}__", _on_host(function)
     for name in "T", "mT", "real", "imag":
         yield name, _view_property(name)
@@ -206,6 +220,7 @@ def _array_members() -> Iterator[tuple[str, object]]:
         "ptp": forward(np.ptp, "ndarray.ptp"),
         "tobytes": _on_host(np.ndarray.tobytes),
         "flat": property(_Flat),
+        "__bool__": lambda self: bool(self.size) and bool(get(self)),
         "__getitem__": indexing.get_item,
         "__setitem__": indexing.set_item,
         "__iter__": _iterate,

@@ -15,6 +15,7 @@ from ...typing import HostArray
 from .array import ndarray
 from .elementwise import ElementwiseKernel, operand, parse, rearranged, resolve_types
 from .lacking import Partial
+from .layouts import CUB_SHORTEST, reduces_in_fortran_order
 
 _BLOCK, _WARP = 512, 32
 _PREAMBLE = """template <class T> __device__ T _value_of(T);
@@ -128,7 +129,12 @@ class ReductionKernel(Partial):
             host = np.broadcast_to(array._host, shape).transpose(*kept, *walked)
             inputs[at] = rearranged(array, host)
         result = tuple(shape[at] if at in kept else 1 for at in (every if keepdims else kept))
-        outputs = outputs or [ndarray(result, types[each.type]) for each in self.out_params]
+        order = "C"
+        if self.nin == self.nout == len(arrays) == 1:
+            order = "F" if reduces_in_fortran_order(arrays[0]._host, axes, CUB_SHORTEST) else "C"
+        outputs = outputs or [
+            ndarray(result, types[it.type], order=order) for it in self.out_params
+        ]
         if any(np.shape(each) != result for each in outputs):
             raise ValueError("Out shape is mismatched")
         kernel = self._elementwise({self.in_params[at].name for at in arrays})

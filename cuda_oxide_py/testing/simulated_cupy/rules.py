@@ -74,10 +74,11 @@ CALLS_THE_METHOD = _names("""
     reshape rot90 squeeze std sum swapaxes take trace transpose var
 """)
 
-# Any other new array is in C order, whatever its operands are in.
+# Any other new array is in C order, whatever its operands are in, unless it is `Strided`.
 KEEPS_ORDER = _names("""
-    array asanyarray asarray asarray_chkfinite asfortranarray astype copy empty empty_like eye full
-    full_like load ones ones_like require reshape zeros zeros_like
+    apply_along_axis array asanyarray asarray asarray_chkfinite asfortranarray astype copy empty
+    empty_like eye fftshift full full_like gradient ifftshift linspace load logspace nan_to_num ones
+    ones_like pad require reshape roll tile unwrap zeros zeros_like
 """)
 
 # Any other number that is a whole result becomes an array with no axes.
