@@ -39,6 +39,8 @@ inline Rights rights_to(uint64_t address, size_t size) {
     return rights;
 }
 
+inline void forget_rights() {}
+
 // A byte counts as unwritten only while it also holds the poison, so a write that the simulator
 // could not see, such as another library's, gives no finding.
 bool reads_unwritten(const unsigned char* bytes, const char* marks, size_t size, uint64_t padding) {

@@ -12,14 +12,17 @@ from typing import TypedDict
 
 from ...errors import CompileError
 from ..function import DEFAULT_SHARED
-from .references import SYMBOL, definitions
+from .casts import saturate
+from .references import POINTER, SYMBOL, definitions
+from .toolchain import processor
 
 DYNAMIC_OFFSET = 4 << 20  # DYNAMIC_AT - STATIC_AT in threads.h
 IMAGE = "__ehdr_start"  # The linker puts this at the start of the file.
-GUARD = "__ox_guard"  # a gap after the variables, so that running past them damages nothing
-GUARD_SIZE = 16 << 20
+GAP = "__ox_gap"  # It follows the variables, so that running past them damages nothing.
+GAP_SIZE = 16 << 20
 
-_EMPTY_LOOP = re.compile(r"((\.L\d+):\n(?:\.L\w+:\n|\t\.loc .*\n)*)\tjmp\t\2\n")
+_EMPTY_LOOP = re.compile(r"((\.L\d+):\n(?:\.L\w+:\n|\t\.loc .*\n)*)\t(?:jmp|b)\t\2\n")
+_THREAD_LOCAL = re.compile(rf"({SYMBOL})@(?:tlsgd|tlsld|dtpoff)|:tlsgd:({SYMBOL})")
 
 
 class Kernel(TypedDict):
@@ -38,7 +41,8 @@ class Contents(TypedDict):
     kernels: dict[str, Kernel]
     variables: dict[str, int]  # with their sizes
     entries: dict[str, list[str]]  # by label: the kernel, its caller and its probe
-    exported: list[str]  # in the order of the table `__ox_addresses`; shared ones by their offsets
+    guards: dict[str, int]  # The shared variables that say whether a constructor has run.
+    exported: list[str]  # in the order of the table `__ox_addresses`
 
 
 def rewrite(assembly: str) -> tuple[str, Contents]:
@@ -47,9 +51,10 @@ def rewrite(assembly: str) -> tuple[str, Contents]:
     defined = list(definitions(program))
     bodies = {each.symbol: each.body for each in defined}
     sizes = {name: int(n) for name, n in re.findall(rf"\t\.size\t({SYMBOL}), (\d+)", assembly)}
-    thread_local = set(re.findall(rf"({SYMBOL})@(?:tlsgd|tlsld|dtpoff)", assembly))
+    thread_local = {"".join(found) for found in _THREAD_LOCAL.findall(assembly)}
     # Guards of constructors are thread-local too. Poisoned, they keep constructors from running.
     static = {s for s in thread_local & sizes.keys() if not s.startswith(("_ZGV", "__tls_guard"))}
+    guards = {s: sizes[s] for s in sorted(thread_local & sizes.keys() - static)}
     dynamic = thread_local - sizes.keys()
     uses = {each.symbol: each.mentions for each in defined}
     public = set(re.findall(rf"\t\.(?:globl|weak)\t({SYMBOL})", assembly))
@@ -82,28 +87,32 @@ def rewrite(assembly: str) -> tuple[str, Contents]:
             )
 
     entries = {
-        symbol.removeprefix("__ox_entry_"): re.findall(rf"\.quad\t({SYMBOL})", body)
+        symbol.removeprefix("__ox_entry_"): re.findall(rf"{POINTER}\t({SYMBOL})", body)
         for symbol, body in bodies.items()
         if symbol.startswith("__ox_entry_")
     }
     callers = [entry[1] for entry in entries.values()]
     used_variables = [each for kernel in kernels.values() for each in kernel["module_variables"]]
-    exported = sorted({GUARD, IMAGE, *kernels, *variables, *used_variables, *static, *callers})
+    exported = sorted({GAP, IMAGE, *kernels, *variables, *used_variables, *callers})
+    call = processor().call
     # The compiler adds no call to an empty block, so a jump to itself would never be noticed.
-    assembly = _EMPTY_LOOP.sub(r"\1\tcall\t__ox_empty_loop@PLT\n", assembly)
+    assembly = _EMPTY_LOOP.sub(rf"\1\t{call}\t__ox_empty_loop\n", assembly)
     # With their own names, the calls could reach a real sanitizer that the process has loaded.
-    assembly = assembly.replace("\tcall\t__tsan_", "\tcall\t__ox_")
+    assembly = assembly.replace(f"\t{call}\t__tsan_", f"\t{call}\t__ox_")
+    assembly = saturate(assembly, processor())
     lines = [
         assembly.replace("__tls_get_addr", "__ox_shared_address").replace(".init_array", ".data"),
         '.section .tdata,"awT",@progbits',  # comes first in the segment
         "__ox_shared: .byte 0",
         *(f".set {s}, __ox_shared + {DYNAMIC_OFFSET}" for s in sorted(dynamic)),
-        f'.section .bss.{GUARD},"aw",@nobits\n{GUARD}: .zero {GUARD_SIZE}',
+        f'.section .bss.{GAP},"aw",@nobits\n{GAP}: .zero {GAP_SIZE}',
         ".data\n.balign 8\n.globl __ox_addresses\n__ox_addresses:",
-        *(f".quad {symbol}{'@dtpoff' * (symbol in static)}" for symbol in exported),
+        *(f".quad {symbol}" for symbol in exported),
         ".quad 0\n",
     ]
-    contents = Contents(kernels=kernels, variables=variables, entries=entries, exported=exported)
+    contents = Contents(
+        kernels=kernels, variables=variables, entries=entries, guards=guards, exported=exported
+    )
     return "\n".join(lines), contents
 
 

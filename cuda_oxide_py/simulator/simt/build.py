@@ -4,7 +4,7 @@ import ctypes
 import hashlib
 import json
 import re
-import struct
+import subprocess
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,11 +14,11 @@ from ...compiler import headers
 from ...compiler.cache import cached
 from ...compiler.names import non_template_kernels
 from ...compiler.source import Source
-from . import assembly, runtime, toolchain, translate
+from . import assembly, elf, evaluation, runtime, toolchain, translate
 
 _CHECKS = "alignment,bounds,integer-divide-by-zero,return,unreachable"
 _FLAGS = (
-    *("-O1", "-fPIC", "-fvisibility=hidden", "-fno-gnu-unique", "-mtls-dialect=gnu"),
+    *("-O1", "-fPIC", "-fvisibility=hidden", "-fno-gnu-unique", "-ffp-contract=off"),
     *("-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics", "-fno-extern-tls-init"),
     *("-fno-asynchronous-unwind-tables", "-fno-stack-protector", "-fno-builtin-printf"),
     # Device code puns types and overflows integers, and a device just does so.
@@ -31,8 +31,9 @@ _FLAGS = (
     # Only the accesses that the source makes, each with its line, and done before the next call.
     *("-fno-tree-loop-im", "-fno-ipa-reference", "-gdwarf-4", "-g1"),
     *(f"-fsanitize={_CHECKS}", f"-fno-sanitize-recover={_CHECKS}", "-fstack-clash-protection"),
+    # For casts.h, each cast must come straight after its check.
+    *("-fsanitize=float-cast-overflow", "-fno-tree-sink"),
 )
-_PT_TLS = 7
 
 
 class Library(NamedTuple):
@@ -40,7 +41,7 @@ class Library(NamedTuple):
 
     contents: assembly.Contents
     entries: dict[str, list[str]]  # by expression: the kernel, its caller and its probe
-    addresses: dict[str, int]
+    addresses: dict[str, int]  # For a shared variable, its offset.
     shared: int
     log: str
     source: Source
@@ -64,8 +65,8 @@ def build(source: Source, expressions: Sequence[str]) -> Library:
     runtime.library()
     exported = contents["exported"]
     table = (ctypes.c_size_t * len(exported)).in_dll(toolchain.load(image), "__ox_addresses")
-    addresses = dict(zip(exported, table, strict=True))
-    shared = _thread_local_size(image)
+    addresses = dict(zip(exported, table, strict=True)) | elf.thread_local_offsets(image)
+    shared = elf.thread_local_size(image)
     return Library(contents, entries, addresses, shared, warnings + log, source, image)
 
 
@@ -74,7 +75,16 @@ def _compile(source: Source, standard: str, text: str, expressions: list[str]) -
     for kernel in non_template_kernels(text):
         unit += translate.entry(len(expressions), kernel).replace("#line", "#", 1)
         expressions.append(kernel)
-    compiled = toolchain.run("-xc++-cpp-output", standard, *_FLAGS, "-S", "-o-", "-", text=unit)
+    processor = toolchain.processor()
+    flags = "-xc++-cpp-output", standard, *translate.DIALECT, *_FLAGS, *processor.flags
+
+    def compile_text(variant: str) -> subprocess.CompletedProcess[str]:
+        return toolchain.run(*flags, "-S", "-o-", "-", text=variant)
+
+    if processor.evaluates_backwards:
+        compiled = evaluation.compile_in_order(unit, compile_text)
+    else:
+        compiled = compile_text(unit)
     if compiled.returncode:
         raise translate.failure(source, compiled.stderr)
     code, contents = assembly.rewrite(compiled.stdout)
@@ -97,11 +107,3 @@ def _link(source: Source, code: str) -> bytes:
             log = "\n".join(f"error: the simulator has no definition of {m}" for m in missing)
             raise translate.failure(source, log or linked.stderr)
         return output.read_bytes()
-
-
-def _thread_local_size(image: bytes) -> int:
-    """The size of an ELF file's thread-local segment, which holds its shared variables."""
-    (start,) = struct.unpack_from("<Q", image, 32)
-    stride, count = struct.unpack_from("<HH", image, 54)
-    segments = (struct.unpack_from("<I36xQ", image, start + i * stride) for i in range(count))
-    return sum(size for kind, size in segments if kind == _PT_TLS)

@@ -10,8 +10,13 @@ INCLUDE = toolchain.HERE / "include"
 
 # The headers that each of ours stands for.
 _CUDA_HEADERS = {
-    "simt_device.h": "cuda_runtime.h device_launch_parameters.h vector_types.h vector_functions.h",
-    "cooperative_groups.h": "cooperative_groups/reduce.h",
+    "simt_device.h": "cuda_runtime.h device_launch_parameters.h vector_types.h vector_functions.h "
+    "cuda_runtime_api.h device_functions.h math_functions.h builtin_types.h texture_types.h "
+    "surface_types.h cuda_texture_types.h texture_fetch_functions.h surface_functions.h",
+    "cooperative_groups.h": "cooperative_groups/reduce.h cooperative_groups/scan.h "
+    "cooperative_groups/memcpy_async.h",
+    "simt_async_copy.h": "cuda_pipeline.h cuda_pipeline_primitives.h",
+    "simt_barrier.h": "cuda/barrier cuda/std/barrier cuda/pipeline",
     "math_constants.h": "cupy/math_constants.h",
     "simt_libc.h": "cuda/std/cstdint cuda/std/climits cuda/std/cfloat",
     "simt_type_traits.h": "cuda/std/type_traits cuda/std/cstddef",
@@ -34,9 +39,8 @@ _C_HEADERS = {
 }
 
 # CUDA's rarer functions need no #include. Declaring them all would slow every compile, so their
-# header is added only to programs that name one.
-_RARE_HEADER = "simt_rare_math.h"
-_RARE_NAME = re.compile(
+# headers are added only to programs that name one.
+_RARE_MATH = re.compile(
     r"""\b(?:
       (?:erfc?inv|erfcx|normcdfinv|cyl_bessel_i[01]|[jy]n|r?norm4d|rnorm|remquo|scalbln)f?
     | normf | norm(?=\s*\([^()]*,) | u?ll(?:min|max)
@@ -52,6 +56,11 @@ _RARE_NAME = re.compile(
     ))\b""",
     re.VERBOSE,
 )
+_ON_DEMAND = {
+    "simt_rare_math.h": _RARE_MATH,
+    "simt_textures.h": re.compile(r"\b(?:(?:tex|surf)[123]D|cuda(?:Surface)?BoundaryMode)"),
+    "simt_ptx.h": re.compile(r"\b(?:asm|__asm|__asm__)\b"),
+}
 
 
 def aliases(backend: str) -> dict[str, str]:
@@ -64,9 +73,13 @@ def is_provided(header: str, backend: str) -> bool:
     return header in aliases(backend) or INCLUDE / header in INCLUDE.rglob("*.*")
 
 
-def with_rare_math(source: Source, preprocessed: str) -> Source | None:
+def with_rare_headers(source: Source, preprocessed: str) -> Source | None:
     """The source to preprocess instead, if it names a function that it has not been given."""
     after_the_prelude = preprocessed.rindex("simt_device.h")
-    if _RARE_HEADER in source.options or not _RARE_NAME.search(preprocessed, after_the_prelude):
-        return None
-    return replace(source, options=("-include", _RARE_HEADER, *source.options))
+    wanted = [
+        option
+        for header, names in _ON_DEMAND.items()
+        if header not in source.options and names.search(preprocessed, after_the_prelude)
+        for option in ("-include", header)
+    ]
+    return replace(source, options=(*wanted, *source.options)) if wanted else None

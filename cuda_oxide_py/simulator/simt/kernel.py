@@ -15,7 +15,7 @@ from ..function import Fault
 from ..shuffle import shuffle
 from . import runtime
 from .arrays import Array, arrays_of, variable
-from .assembly import DYNAMIC_OFFSET, GUARD, GUARD_SIZE, IMAGE
+from .assembly import DYNAMIC_OFFSET, GAP, GAP_SIZE, IMAGE
 from .build import Library
 from .findings import describe
 from .lines import lines_at
@@ -41,6 +41,9 @@ class CompiledKernel:
             for name, size in self._kernel["shared_variables"].items()
             if 0 < size <= _LARGEST_FLAG
         ]
+        guards = [
+            runtime.Range(addresses[name], n) for name, n in library.contents["guards"].items()
+        ]
         self._request = partial(
             runtime.Launch,
             call=call,
@@ -49,10 +52,12 @@ class CompiledKernel:
             count=len(parameters),
             scalars=(runtime.Range * len(scalars))(*scalars),
             scalar_count=len(scalars),
+            guards=(runtime.Range * len(guards))(*guards),
+            guard_count=len(guards),
             static_shared=library.shared,
             image=addresses[IMAGE],
-            guard=addresses[GUARD],
-            guard_size=GUARD_SIZE,
+            gap=addresses[GAP],
+            gap_size=GAP_SIZE,
         )
 
     def launch(self, geometry: Geometry, arguments: Sequence[bytes], resident_blocks: int) -> None:

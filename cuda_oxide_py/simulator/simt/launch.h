@@ -34,9 +34,10 @@ struct Launch {
     const uint16_t* valid;
     const Bounds* views;    // in the order of their starts
     const Range* scalars;  // the shared variables that are small enough to be flags
-    uint64_t arena, arena_size, to_marks, count, view_count, scalar_count;
+    const Range* guards;   // those that only say whether a constructor has run
+    uint64_t arena, arena_size, to_marks, count, view_count, scalar_count, guard_count;
     uint64_t static_shared, dynamic_shared, resident_blocks, cooperative;
-    uint64_t image, guard, guard_size;  // the module lies between the first two
+    uint64_t image, gap, gap_size;  // the module lies between the first two
     uint64_t checks, seed;
     double patience;
     uint3 grid, block, cluster;

@@ -125,6 +125,14 @@ void fence(bool whole_device) {
     known.fenced_in_block = own;
 }
 
+// For a meeting that no one time can stand for. The others then learn it with all else it knows.
+void learn_own_past() {
+    Knowledge known = current->knowledge;
+    fence(false);
+    known.acquired = current->knowledge.fenced_in_block;
+    current->knowledge = known;
+}
+
 // What has been published at one address.
 struct Flag {
     Clock to_all;

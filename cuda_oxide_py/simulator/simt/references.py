@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 SYMBOL = r"[^\W\d][\w.$]*"
-_DEFINITION = re.compile(rf"^\t\.type\t({SYMBOL}), @(function|object)\n", re.MULTILINE)
+POINTER = r"\.(?:quad|xword)"
+_DEFINITION = re.compile(rf"^\t\.type\t({SYMBOL}), [@%](function|object)\n", re.MULTILINE)
 _SECTION = re.compile(r"^\t(?:\.section\t)?(\.(?:t?data|t?bss|rodata|text)[\w.]*)", re.MULTILINE)
 
 
@@ -26,5 +27,5 @@ def definitions(assembly: str) -> Iterator[Definition]:
         if kind == "function":
             body = body.partition(f"\t.size\t{symbol}, .-")[0]
         else:
-            body = "".join(re.findall(r"\t\.quad\t.*\n", body))
+            body = "".join(re.findall(rf"\t{POINTER}\t.*\n", body))
         yield Definition(symbol, kind == "function", section, body, set(re.findall(SYMBOL, body)))

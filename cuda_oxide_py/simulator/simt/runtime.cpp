@@ -5,7 +5,7 @@
 // A further cluster (or block) becomes resident only when all resident threads are waiting.
 //
 // The compiler makes kernels call in here for each memory access, each basic block and each use of
-// shared memory. Faults are found here, and the optional checks are in accesses.h.
+// shared memory. Faults are found in memory.h, and the optional checks are in accesses.h.
 #include <math.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -13,41 +13,26 @@
 #include <sys/mman.h>
 #include <time.h>
 
-#include "accesses.h"
+#include "casts.h"
+#include "machine.h"
+#include "memory.h"
+#include "textures.h"
 
 extern "C" {
-char ox_message[1024], ox_output[1 << 20];
+char ox_output[1 << 20];
 size_t ox_output_size;
-void ox_switch(void** save, void* resume);
 }
-
-asm(R"(
-    .pushsection .text
-ox_switch:
-    push %rbp; push %rbx; push %r12; push %r13; push %r14; push %r15
-    mov %rsp, (%rdi)
-    mov %rsi, %rsp
-    pop %r15; pop %r14; pop %r13; pop %r12; pop %rbx; pop %rbp
-    ret
-    .popsection
-)");
 
 namespace {
 
-constexpr size_t MAX_FIBERS = 32768, MAX_PARAMETER_BYTES = 32768;
-constexpr size_t STACK = 576 << 10;  // a device thread may have 512 KiB of local memory
+constexpr size_t MAX_PARAMETER_BYTES = 32768;
 constexpr size_t GUARDED = 1024;     // each guard page costs two of a process's 65,530 mappings
 constexpr size_t MARGIN = 1ull << 35;  // a wild 32-bit index lands on nothing
 constexpr int TIME_SLICE = 1 << 14;  // in basic blocks
 
-char* stacks;
 char* arguments[MAX_PARAMETER_BYTES];
 alignas(PAGE) char argument_space[MAX_PARAMETER_BYTES * 32];
 char signal_stack[1 << 16];
-// Zeroed pages stand for constructed objects, so only those that a launch uses take memory.
-Fiber* const fibers = (Fiber*)calloc(MAX_FIBERS, sizeof(Fiber));
-Block* const blocks = (Block*)calloc(MAX_BLOCKS, sizeof(Block));
-Cluster* const clusters = (Cluster*)calloc(MAX_BLOCKS, sizeof(Cluster));
 
 Queue woken, preempted, idle;
 Cluster* free_clusters;
@@ -57,14 +42,9 @@ unsigned thread_order[1024], cluster_order[MAX_BLOCKS];
 unsigned threads_started, resident_clusters, clusters_used, fibers_used, fibers_guarded;
 uint64_t next_cluster, cluster_count, finished, finished_before;
 double stalled_since;
-int slice;
 long long cycles;
 
 unsigned volume(uint3 v) { return v.x * v.y * v.z; }
-char* stack_of(Fiber* fiber) { return stacks + (fiber - fibers) * STACK; }
-
-#define STOP(...) (snprintf(ox_message, sizeof ox_message, __VA_ARGS__), fail(report_of(FAULT)))
-#define NOTE_SITE() (site = __builtin_return_address(0))
 
 void become(Fiber* fiber) {
     current = fiber;
@@ -112,12 +92,16 @@ bool admit_cluster() {
         block->skipper = 0;
         block->cluster = cluster;
         block->barrier = {block_size};
+        for (unsigned tile = 0; block->has_tiles && tile < 32; tile++) block->tiles[tile] = {};
+        block->has_tiles = false;
         block->window = windows + (block - blocks) * WINDOW;
         memset(block->window + STATIC_AT, POISON, launch.static_shared);
         memset(block->window + DYNAMIC_AT, POISON, launch.dynamic_shared);
         if (launch.checks & UNINIT) {
             memset(block->window + STATIC_AT - MARKS_BELOW, true, launch.static_shared);
             memset(block->window + DYNAMIC_AT - MARKS_BELOW, true, launch.dynamic_shared);
+            for (const Range* guard = launch.guards; guard < launch.guards + launch.guard_count; guard++)
+                memset(block->window + STATIC_AT - MARKS_BELOW + guard->start, false, guard->size);
         }
         for (unsigned first = 0; first < block_size; first += 32) {
             Warp& warp = block->warps[first / 32];
@@ -148,10 +132,11 @@ Fiber* fresh_fiber() {
     Fiber* fiber = &fibers[fibers_used++];
     if (fibers_guarded < fibers_used && fibers_guarded < GUARDED)
         mprotect(stack_of(&fibers[fibers_guarded++]), PAGE, PROT_NONE);
-    // What `ox_switch` pops: six registers, then where to go. The stagger spreads cache sets.
+    // The stagger spreads cache sets.
     void** top = (void**)(stack_of(fiber) + STACK - 64 * (fibers_used % 32 + 1));
-    top[-2] = (void*)run_threads;
-    fiber->stack_pointer = top - 8;
+    top[ENTRY_AT - FIRST_FRAME] = (void*)run_threads;
+    fiber->stack_pointer = top - FIRST_FRAME;
+    fiber->copies.clear(), fiber->kept.clear();  // A fault may have left some.
     fiber->waits_for = nullptr;
     return fiber;
 }
@@ -254,6 +239,7 @@ void retire(Fiber* fiber) {
 void run_threads() {
     for (Fiber* self = current;;) {
         launch.call(launch.kernel, arguments);
+        if (!self->copies.empty()) finish_copies(-1);
         retire(self);
         if (!woken.first && can_start_thread()) {
             assign_thread(self);
@@ -290,50 +276,6 @@ void give_way() {
 
 // Memory
 
-bool in_arena_bounds(uint64_t offset, size_t size) {
-    if (size > launch.arena_size - offset) return false;
-    uint64_t last = offset + size - 1;
-    for (uint64_t page = offset / PAGE; page < last / PAGE; page++)
-        if (launch.valid[page] != PAGE) return false;
-    return last % PAGE < launch.valid[last / PAGE];
-}
-
-bool within(uint64_t offset, size_t size, uint64_t start, uint64_t length) {
-    return offset - start < length && size <= length - (offset - start);
-}
-
-[[noreturn]] void fail_access(uint64_t address, size_t size, Kind kind, const char* problem) {
-    snprintf(ox_message, sizeof ox_message, "a %s of %zu bytes at %#lx %s", writes(kind) ? "write" : "read", size, address, problem);
-    fail(report_of(BAD_ACCESS, address, size, kind));
-}
-
-// Faults unless the thread may touch the bytes. False if they are its own local memory.
-[[gnu::always_inline]] inline bool check_address(uint64_t address, size_t size, Kind kind) {
-    const char* problem = nullptr;
-    if (uint64_t offset = address - launch.arena; offset < launch.arena_size) {
-        if (!in_arena_bounds(offset, size)) problem = "is out of bounds or already freed";
-    } else if (offset = address - uint64_t(windows); is_shared(address)) {
-        bool ours = blocks[offset / WINDOW].cluster == current->block->cluster;
-        if (!ours || !(within(offset % WINDOW, size, STATIC_AT, launch.static_shared) ||
-                       within(offset % WINDOW, size, DYNAMIC_AT, launch.dynamic_shared)))
-            problem = "is out of bounds of the block's shared memory";
-    } else if (address - uint64_t(stacks) < MAX_FIBERS * STACK) {
-        if (within(address, size, uint64_t(stack_of(current)), STACK)) return false;
-        problem = "is out of bounds of the thread's local memory";
-    } else if (address - launch.guard < launch.guard_size) {
-        problem = "is out of bounds of the module's variables";
-    } else if (address < PAGE) {
-        problem = "goes through a null pointer";
-    }
-    if (problem) fail_access(address, size, kind, problem);
-    return true;
-}
-
-template <Kind kind> [[gnu::noinline]] void access(const volatile void* pointer, size_t size, __ox_update update = __ox_counts) {
-    uint64_t address = uint64_t(pointer);
-    if (size && check_address(address, size, kind) && launch.checks) run_checks<kind>(address, size, update);
-}
-
 char* reserve(size_t size) {
     int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
     char* start = (char*)mmap(nullptr, size + 2 * MARGIN, PROT_NONE, flags, -1, 0);
@@ -354,8 +296,8 @@ void on_signal(int number, siginfo_t* info, void* context) {
         raise(number);
         return;
     }
-    uint64_t instruction = ((ucontext_t*)context)->uc_mcontext.gregs[REG_RIP];
-    if (launch.image <= instruction && instruction < launch.guard) site = (void*)(instruction + 1);
+    uint64_t instruction = instruction_of(*(ucontext_t*)context);
+    if (launch.image <= instruction && instruction < launch.gap) site = (void*)(instruction + 1);
     if (number == SIGFPE) {
         STOP("an integer division overflows");
     } else if (number == SIGILL) {
@@ -380,8 +322,15 @@ struct Site {
     const char* file;
     unsigned line, column;
 };
+struct Type {
+    uint16_t kind, info;
+    char name[1];
+};
 struct IndexSite : Site {
-    struct { uint16_t kind, info; char name[1]; } *array, *index;
+    Type *array, *index;
+};
+struct CastSite : Site {
+    Type *from, *to;
 };
 
 }  // namespace
@@ -404,7 +353,7 @@ bool ox_launch(const Launch* request) {
     next_cluster = threads_started = clusters_used = fibers_used = ox_output_size = now = 0;
     resident_clusters = std::max<unsigned>(launch.resident_blocks / cluster_size, 1);
     rank_bits = 32 - __builtin_clz((block_size - 1) | 31);
-    unwritten = {};
+    unwritten = {}, ox_cast_is_pending = false;
     finished++;
     draw_order(thread_order, block_size);
     uint3* index = thread_indices;
@@ -483,6 +432,24 @@ void* __ox_fill(void* to, int byte, size_t size) {
     return memset(to, byte, size);
 }
 
+void __ox_copy_later(void* to, const void* from, size_t size, size_t zeros) {
+    current->copies.push_back({(char*)to, (const char*)from, size, zeros, NOTE_SITE(), current->batches});
+}
+
+void __ox_commit_copies() { current->batches++; }
+void __ox_finish_copies(unsigned newest) { finish_copies(newest); }
+
+void __ox_push_argument(const volatile void* address, int label) { current->kept.push_back({(void*)address, label}); }
+
+void* __ox_pop_argument(int label) {
+    auto& kept = current->kept;
+    if (kept.empty() || kept.back().label != label)
+        NOTE_SITE(), STOP("the simulator cannot evaluate this list from left to right; put its values in variables first");
+    void* address = kept.back().address;
+    kept.pop_back();
+    return address;
+}
+
 unsigned long long __ox_load(const volatile void* address, size_t size, bool begins_update) {
     NOTE_SITE();
     if (begins_update) check_address(uint64_t(address), size, ATOMIC);
@@ -547,6 +514,26 @@ __ox_meeting __ox_meet(unsigned mask, unsigned long long value, int source) {
     return self->met;
 }
 
+// The threads of a tile of several warps meet, as the lanes of one do above.
+__ox_meeting __ox_meet_tile(unsigned size, unsigned long long value, unsigned source) {
+    Fiber* self = current;
+    Barrier& barrier = self->block->tiles[(1024 + self->rank) / size];
+    NOTE_SITE();
+    check_progress();
+    self->block->has_tiles = true, self->offered = value, self->source = source;
+    barrier.expected = size;
+    if (launch.checks & RACES) learn_own_past();
+    if (barrier.arrived == size - 1) {
+        uint64_t offers[1024];
+        offers[self->rank % size] = value;
+        for (Fiber* fiber = barrier.waiting.first; fiber; fiber = fiber->next) offers[fiber->rank % size] = fiber->offered;
+        for (Fiber* fiber = barrier.waiting.first; fiber; fiber = fiber->next) fiber->met.__value = offers[fiber->source];
+        self->met.__value = offers[source];
+    }
+    unsigned votes = arrive(barrier, value, "a tile's sync");
+    return {self->met.__value, votes, 0};
+}
+
 // The lanes that reach this same call while the first of them stands aside.
 unsigned __ox_active_lanes() {
     Fiber* self = current;
@@ -564,6 +551,8 @@ unsigned __ox_active_lanes() {
     }
     return self->answer;
 }
+
+char* __ox_shared_origin() { return current->block->window + STATIC_AT; }
 
 void* __ox_shared_of_rank(const void* address, unsigned rank) {
     NOTE_SITE();
@@ -616,6 +605,11 @@ void __ubsan_handle_out_of_bounds_abort(IndexSite* at, uint64_t index) {
     int unused_bits = 64 - std::min(64, 1 << (at->index->info >> 1));
     long value = at->index->info & 1 ? long(index << unused_bits) >> unused_bits : index;
     NOTE_SITE(), STOP("an index is out of bounds of %s: it is %ld", at->array->name, value);
+}
+void __ox_cast_overflows(CastSite* at, uint64_t bits) {
+    if (at->from->info > 64) return;
+    double value = at->from->info == 32 ? with_bits_of<float>(uint32_t(bits)) : with_bits_of<double>(bits);
+    saturate_next_cast(value, at->from->info, 1 << (at->to->info >> 1), at->to->info & 1);
 }
 void __ubsan_handle_type_mismatch_v1_abort(Site*, void* address) {
     snprintf(ox_message, sizeof ox_message, "the address %p is misaligned", address);

@@ -45,9 +45,11 @@ class Launch(ctypes.Structure):
         ("valid", ctypes.c_void_p),
         ("views", ctypes.POINTER(Bounds)),
         ("scalars", ctypes.POINTER(Range)),
-        *_fields(ctypes.c_uint64, "arena arena_size to_marks count view_count scalar_count"),
+        ("guards", ctypes.POINTER(Range)),
+        *_fields(ctypes.c_uint64, "arena arena_size to_marks"),
+        *_fields(ctypes.c_uint64, "count view_count scalar_count guard_count"),
         *_fields(ctypes.c_uint64, "static_shared dynamic_shared resident_blocks cooperative"),
-        *_fields(ctypes.c_uint64, "image guard guard_size checks seed"),
+        *_fields(ctypes.c_uint64, "image gap gap_size checks seed"),
         ("patience", ctypes.c_double),
         ("shapes", ctypes.c_uint32 * 9),
     )

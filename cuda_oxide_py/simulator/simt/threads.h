@@ -1,6 +1,11 @@
 // The threads of the running launch and their groups, as the scheduler and the checks see them.
 #pragma once
 #include <setjmp.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include <algorithm>
+#include <vector>
 
 #include "clock.h"
 #include "launch.h"
@@ -9,11 +14,13 @@ extern "C" {
 uint3 threadIdx, blockIdx;
 dim3 blockDim, gridDim, __ox_cluster_dim;
 Report ox_report;
+char ox_message[1024];
 }
 
 namespace {
 
-constexpr size_t PAGE = 4096, MAX_BLOCKS = 512;
+constexpr size_t PAGE = 4096, MAX_BLOCKS = 512, MAX_FIBERS = 32768;
+constexpr size_t STACK = 576 << 10;  // a device thread may have 512 KiB of local memory
 // A block's shared memory is a window with its static variables in the middle. DYNAMIC_OFFSET in
 // assembly.py says where the dynamic part is from there. Below both are their marks.
 constexpr size_t WINDOW = 16 << 20, STATIC_AT = 8 << 20, DYNAMIC_AT = 12 << 20, MARKS_BELOW = 6 << 20;
@@ -65,6 +72,19 @@ struct Block {
     int barrier_label;  // which `__syncthreads()` of the source its threads are waiting at
     uint32_t skipper;   // one more than the number of a thread that ran to the kernel's end, or 0
     Warp warps[32];
+    bool has_tiles;
+    Barrier tiles[32];  // For tiles of several warps: two of 512 threads from index 2 on, and so on.
+};
+struct AsyncCopy {
+    char* to;
+    const char* from;
+    size_t size, zeros;
+    void* site;
+    unsigned batch;
+};
+struct KeptArgument {
+    void* address;
+    int label;
 };
 struct Fiber {
     void* stack_pointer;
@@ -82,6 +102,9 @@ struct Fiber {
     uint32_t synchronized_at;
     bool returned;  // by a return statement, since its last barrier
     Knowledge knowledge;
+    unsigned batches;  // how many it has committed
+    std::vector<AsyncCopy> copies;
+    std::vector<KeptArgument> kept;
 };
 
 void Queue::push(Fiber* fiber) {
@@ -100,8 +123,13 @@ Fiber* Queue::pop() {
     for (unsigned rest = (mask), lane; rest && (lane = __builtin_ctz(rest), true); rest &= rest - 1)
 
 Launch launch;
-char* windows;
+char *windows, *stacks;
+// Zeroed pages stand for constructed objects, so only those that a launch uses take memory.
+Fiber* const fibers = (Fiber*)calloc(MAX_FIBERS, sizeof(Fiber));
+Block* const blocks = (Block*)calloc(MAX_BLOCKS, sizeof(Block));
+Cluster* const clusters = (Cluster*)calloc(MAX_BLOCKS, sizeof(Cluster));
 Fiber* current;
+int slice;  // the basic blocks that are left of its turn
 void* site;  // where the current thread last called the runtime from
 Barrier& grid_barrier = *new Barrier();  // No destructor may run at exit, under a running kernel.
 unsigned block_size, cluster_size, rank_bits;
@@ -118,6 +146,7 @@ uint3 index_of_block(uint64_t cluster, unsigned rank) {
     return {at.x * shape.x + in.x, at.y * shape.y + in.y, at.z * shape.z + in.z};
 }
 
+char* stack_of(Fiber* fiber) { return stacks + (fiber - fibers) * STACK; }
 Warp& warp_of(const Fiber* fiber) { return fiber->block->warps[fiber->rank / 32]; }
 bool is_shared(uint64_t address) { return address - uint64_t(windows) < MAX_BLOCKS * WINDOW; }
 uint32_t in_image(const void* code) { return uint64_t(code) - launch.image; }
@@ -141,5 +170,8 @@ Report report_of(Finding finding, uint64_t address = 0, size_t size = 0, Kind ki
     ox_report = report;
     _longjmp(done, FAILED);
 }
+
+#define STOP(...) (snprintf(ox_message, sizeof ox_message, __VA_ARGS__), fail(report_of(FAULT)))
+#define NOTE_SITE() (site = __builtin_return_address(0))
 
 }  // namespace

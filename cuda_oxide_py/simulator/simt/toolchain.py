@@ -1,4 +1,4 @@
-"""The host's C++ compiler, which must be GCC for x86-64: `$CXX`, or else `g++`."""
+"""The host's C++ compiler, which must be GCC: `$CXX`, or else `g++`."""
 
 import ctypes
 import hashlib
@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from ...errors import CompileError
+from .processors import PROCESSORS, Processor
 
 HERE = Path(__file__).parent
 
@@ -39,9 +40,15 @@ def run(*arguments: str | Path, text: str = "") -> subprocess.CompletedProcess[s
 @cache
 def _macros() -> bytes:
     macros = run("-xc++", "-dM", "-E", "-").stdout
-    if "__x86_64__" not in macros or "__clang__" in macros:
-        raise CompileError("the simulator builds SIMT kernels only with GCC on x86-64; see CXX")
+    if "__clang__" in macros or not any(name in macros for name in PROCESSORS):
+        raise CompileError(
+            "the simulator builds SIMT kernels only with GCC on x86-64 or AArch64; see CXX"
+        )
     return macros.encode()
+
+
+def processor() -> Processor:
+    return next(each for name, each in PROCESSORS.items() if name.encode() in _macros())
 
 
 def version() -> str:

@@ -17,11 +17,12 @@ from ...compiler.names import Declaration, declarations
 from ...compiler.source import Source
 from ...compiler.text import code_only, located
 from ...errors import CompileError
-from . import header_names, toolchain
+from . import header_names, ptx, toolchain
 from .header_names import INCLUDE
 
 # g++ can neither find the user's lines nor count their columns; `failure` quotes them.
 DIAGNOSTICS = ("-fno-diagnostics-show-caret", "-fno-show-column")
+DIALECT = ("-fsigned-char",)  # As on x86-64, so that a test gives one result on every host.
 
 # Options that only steer a device compiler's code generation or its warnings.
 _IGNORED_OPTION = re.compile(
@@ -34,16 +35,14 @@ _IGNORED_OPTION = re.compile(
     r")(?:[= ].*)?"
 )
 _REFUSED = {
-    "inline PTX": r"\b(?:asm|__asm|__asm__)\b",
-    "textures": r"\btex(?:[123]D|Cubemap)(?:fetch|Layered|Lod|Grad|gather)*(?=\s*[<(])",
-    "surfaces": r"\bsurf(?:[123]D|Cubemap)\w*(?:read|write)(?=\s*[<(])",
+    "cube maps and gathers": r"\b(?:(?:tex|surf)Cubemap\w*|tex2Dgather)(?=\s*[<(])",
     "launches from device code": r"(?<!operator)<<<",
     "device heap allocation": r"(?<![.>\w])malloc(?=\s*\()",
 }
-_COMPILER_BARRIER = re.compile(r'_*asm[\w\s]*\(\s*""\s*[:)]')
-_INSTRUCTION = re.compile(r'_*asm[\w\s]*\(\s*"\s*(\w[\w.:]*)')
-_USER_CODE = "__ox_user_code;"
+_ASM = re.compile(r"\b(?:asm|__asm|__asm__)\b[\w\s]*\(")
+USER_CODE = "__ox_user_code;"
 _LINE_MARKER = re.compile(r'^# (\d+) "(.*)".*\n', re.MULTILINE)
+_LINE_BREAK = re.compile(r'\n(?:# \d+ ".*)?')
 # The `races` check lets a thread leave barriers behind only by a return statement.
 _NOTED_RETURN = "{ __builtin_is_constant_evaluated() ? void() : __ox_note_return(); return; }"
 _DECLARATOR = re.compile(r"(?<![\w:])(?!__restrict|const\b)(\w+)\s*\)?\s*(?:\[.*)?$", re.DOTALL)
@@ -89,7 +88,7 @@ def preprocess(source: Source, expressions: Sequence[str]) -> tuple[str, str]:
         options.append("-D__CUDACC_RTC__")
     else:
         parts.append("#include <simt_libc.h>\n#include <cuda_device_runtime_api.h>\n")
-    parts.append(f"extern int {_USER_CODE}\n")
+    parts.append(f"extern int {USER_CODE}\n")
     parts.append(located(source.code, source.filename))
     parts += [entry(label, expression) for label, expression in enumerate(expressions)]
     with tempfile.TemporaryDirectory() as scratch:
@@ -98,7 +97,7 @@ def preprocess(source: Source, expressions: Sequence[str]) -> tuple[str, str]:
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_text(f"#include <{target}>\n")
         result = toolchain.run(
-            *("-xc++", "-E", standard, "-nostdinc", *DIAGNOSTICS),
+            *("-xc++", "-E", standard, "-nostdinc", *DIALECT, *DIAGNOSTICS),
             *("-ftrack-macro-expansion=0", "-include", INCLUDE / "simt_device.h"),
             *("-I", INCLUDE, "-I", scratch, "-I", headers.INCLUDE),
             *("-D__CUDACC__", "-D__CUDA_ARCH__=900", "-D__CUDACC_VER_MAJOR__=12", *options, "-"),
@@ -111,7 +110,7 @@ def preprocess(source: Source, expressions: Sequence[str]) -> tuple[str, str]:
         missing = r"fatal error: (.*): No such file or directory\ncompilation terminated\."
         log = re.sub(missing, r"error: the simulator has no header \1", result.stderr)
         raise failure(source, log)
-    if extended := header_names.with_rare_math(source, result.stdout):
+    if extended := header_names.with_rare_headers(source, result.stdout):
         return preprocess(extended, expressions)
     return result.stdout.replace(scratch, ""), result.stderr
 
@@ -120,24 +119,35 @@ def translate(text: str) -> str:
     """Preprocessed `text` without the CUDA keywords that no macro can stand for."""
     code = code_only(text)
     for feature, pattern in _REFUSED.items():
-        for found in re.compile(pattern).finditer(code, text.index(_USER_CODE)):
-            if not _COMPILER_BARRIER.match(text, found.start()):
-                where = _location(text, found.start())
-                named = _INSTRUCTION.match(text, found.start())
-                what = named[1] if named else found[0]
-                raise CompileError(f"{where}: the simulator cannot run {feature} ({what})")
+        for found in re.compile(pattern).finditer(code, text.index(USER_CODE)):
+            where = location(text, found.start())
+            raise CompileError(f"{where}: the simulator cannot run {feature} ({found[0]})")
     edits = [(found.start(), found.end(), "") for found in re.finditer(r"\b__global__\b", code)]
+    edits += _inline_ptx(text, code)
     for kernel in declarations(code):
         edits += _edits(kernel, code)
-    for found in re.compile(r"\breturn\s*;").finditer(code, text.index(_USER_CODE)):
+    for found in re.compile(r"\breturn\s*;").finditer(code, text.index(USER_CODE)):
         edits.append((found.start(), found.end(), _NOTED_RETURN))
     parts, done = [], 0
     for start, end, insertion in sorted(edits):
-        # Line markers and line breaks inside what is erased stay, and so do columns.
-        pairs = zip(text[start:end], code[start:end], strict=True)
-        parts += [text[done:start], *(a if b.isspace() else " " for a, b in pairs), insertion]
+        # Line markers and line breaks inside what is erased stay.
+        parts += [text[done:start], insertion or " ", *_LINE_BREAK.findall(text, start, end)]
         done = end
     return "".join(parts) + text[done:]
+
+
+def _inline_ptx(text: str, code: str) -> Iterator[tuple[int, int, str]]:
+    for found in _ASM.finditer(code, text.index(USER_CODE)):
+        end, depth = found.end(), 1
+        while depth and end < len(code):
+            depth += (code[end] == "(") - (code[end] == ")")
+            end += 1
+        statement = _LINE_BREAK.sub(" ", text[found.end() : end - 1])
+        try:
+            yield found.start(), end, ptx.to_cpp(statement)
+        except ptx.Unsupported as error:
+            where = location(text, found.start())
+            raise CompileError(f"{where}: the simulator cannot run inline PTX ({error})") from None
 
 
 def _edits(kernel: Declaration, code: str) -> Iterator[tuple[int, int, str]]:
@@ -182,10 +192,21 @@ def _parameters(kernel: Declaration, code: str) -> list[Declared]:
     return found
 
 
-def _location(text: str, offset: int) -> str:
-    *_, marker = _LINE_MARKER.finditer(text, 0, offset)
+def _marker_before(text: str, offset: int) -> re.Match[str]:
+    while not (marker := _LINE_MARKER.match(text, (offset := text.rfind("\n# ", 0, offset)) + 1)):
+        assert offset >= 0, "preprocessed text begins with a line marker"
+    return marker
+
+
+def location(text: str, offset: int) -> str:
+    marker = _marker_before(text, offset)
     lines = text.count("\n", marker.end(), offset)
     return f"{marker[2]}:{int(marker[1]) + lines}"
+
+
+def is_ours(text: str, offset: int) -> bool:
+    """Whether a place is in one of the simulator's headers, or in a kernel's entry."""
+    return _marker_before(text, offset)[2].startswith((str(INCLUDE), "name expression"))
 
 
 def failure(source: Source, log: str) -> CompileError:

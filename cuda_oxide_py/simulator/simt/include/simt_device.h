@@ -44,7 +44,7 @@ template <class __T> struct __ox_stored<__T&> {  // A reference travels as a poi
 template <int...> struct __ox_indices {};
 template <class, class...> struct __ox_caller;
 template <int... __i, class... __P> struct __ox_caller<__ox_indices<__i...>, __P...> {
-    __attribute__((no_sanitize("kernel-address", "alignment")))
+    __attribute__((no_sanitize("thread", "alignment")))
     static void __call(void (*__kernel)(__P...), char** __arguments) {
         __kernel(*(typename __ox_stored<__P>::__type*)__arguments[__i]...);
     }
@@ -53,6 +53,18 @@ template <class... __P>
 __ox_caller<__ox_indices<__integer_pack(int(sizeof...(__P)))...>, __P...> __ox_caller_of(void (*)(__P...));
 __ox_caller<__ox_indices<> > __ox_caller_of(const volatile void*);
 template <class __T> constexpr __T* __ox_pointer(__T* __p) { return __p; }
+
+// For evaluation.py. A temporary lives until its call has returned, so its address is enough.
+template <class __T> inline void __ox_keep(__T&& __v, int __label) { __ox_push_argument(__builtin_addressof(__v), __label); }
+template <class __T> struct __ox_kept {
+    static __T __take(int __label) { return static_cast<__T&&>(*(__T*)__ox_pop_argument(__label)); }
+};
+template <class __T> struct __ox_kept<__T&> {
+    static __T& __take(int __label) { return *(__T*)__ox_pop_argument(__label); }
+};
+template <class __T> struct __ox_kept<__T&&> {
+    static __T&& __take(int __label) { return static_cast<__T&&>(*(__T*)__ox_pop_argument(__label)); }
+};
 
 // Vector types
 
@@ -89,6 +101,9 @@ inline void __nanosleep(unsigned) { __ox_yield(); }
 
 inline void* memcpy(void* __to, const void* __from, size_t __n) { return __ox_copy(__to, __from, __n); }
 inline void* memset(void* __to, int __byte, size_t __n) { return __ox_fill(__to, __byte, __n); }
+
+inline size_t __cvta_generic_to_shared(const void* __p) { return (const char*)__p - __ox_shared_origin(); }
+inline void* __cvta_shared_to_generic(size_t __offset) { return __ox_shared_origin() + __offset; }
 
 #define __OX_LOAD(__name) template <class __T> inline __T __name(const __T* __p) { return *__p; }
 #define __OX_STORE(__name) template <class __T> \

@@ -129,11 +129,15 @@ template <class __I> inline __I __ox_saturate(double __x) {
     constexpr __I __most = __I(-1) > 0 ? __I(-1) : __I(~0ull >> (65 - 8 * sizeof(__I)));
     return __x != __x ? 0 : __x >= double(__most) ? __most : __x <= double(__I(~__most)) ? ~__most : __I(__x);
 }
+template <class __I, class __From> inline __I __ox_to_integer(double __x) {
+    bool __is_wide = sizeof(__I) == 8 || sizeof(__From) == 8;  // Then NaN gives the top bit alone.
+    return __x != __x && __is_wide ? __I(1ull << (8 * sizeof(__I) - 1)) : __ox_saturate<__I>(__x);
+}
 #define __OX_TO_INTEGER(__name, __From, __I) \
-    inline __I __name##_rn(__From __x) { return __ox_saturate<__I>(rint(double(__x))); } \
-    inline __I __name##_rz(__From __x) { return __ox_saturate<__I>(double(__x)); } \
-    inline __I __name##_rd(__From __x) { return __ox_saturate<__I>(floor(double(__x))); } \
-    inline __I __name##_ru(__From __x) { return __ox_saturate<__I>(ceil(double(__x))); }
+    inline __I __name##_rn(__From __x) { return __ox_to_integer<__I, __From>(rint(double(__x))); } \
+    inline __I __name##_rz(__From __x) { return __ox_to_integer<__I, __From>(double(__x)); } \
+    inline __I __name##_rd(__From __x) { return __ox_to_integer<__I, __From>(floor(double(__x))); } \
+    inline __I __name##_ru(__From __x) { return __ox_to_integer<__I, __From>(ceil(double(__x))); }
 #define __OX_CONVERT(__short, __I) \
     __OX_TO_INTEGER(__float2##__short, float, __I) __OX_TO_INTEGER(__double2##__short, double, __I) \
     inline float __##__short##2float_rn(__I __x) { return __x; } \

@@ -16,6 +16,9 @@ struct __ox_meeting {
     unsigned __lanes;            // the lanes that took part
 };
 
+// The channels of a texture's element, or the bytes of a surface's.
+struct __ox_texel { unsigned __words[4]; };
+
 // What an atomic does with the old value, which the checks need to know.
 enum __ox_update {
     __ox_counts,    // It adds to it, or subtracts.
@@ -41,8 +44,24 @@ void __ox_sync_cluster();
 void __ox_sync_grid();
 bool __ox_is_cooperative();
 __ox_meeting __ox_meet(unsigned, unsigned long long, int);
+__ox_meeting __ox_meet_tile(unsigned, unsigned long long, unsigned);  // for a size above 32
 unsigned __ox_active_lanes();
+char* __ox_shared_origin();
 void* __ox_shared_of_rank(const void*, unsigned);
+
+// Each thread's asynchronous copies. After the bytes come some zeros.
+void __ox_copy_later(void*, const void*, __SIZE_TYPE__, __SIZE_TYPE__);
+void __ox_commit_copies();
+void __ox_finish_copies(unsigned);  // all but so many of the newest batches
+
+__ox_texel __ox_fetch(unsigned long long, int);
+__ox_texel __ox_sample(unsigned long long, int, float, float, float, int);
+__ox_texel __ox_read_surface(unsigned long long, int, int, int, int, int);
+void __ox_write_surface(unsigned long long, int, int, int, int, int, __ox_texel);
+
+// Each thread's stack of arguments that were evaluated early. evaluation.py says why.
+void __ox_push_argument(const volatile void*, int);
+void* __ox_pop_argument(int);
 
 // Small floating-point formats, given their exponent and fraction bits.
 unsigned __ox_narrow(double, int, int);
