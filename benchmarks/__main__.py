@@ -58,6 +58,7 @@ GROUPS = {
     "shared_input": "programs.shared_input",
     "solvers": "programs.solvers",
     "decode": "decode.run",
+    "gpu_checks": "gpu_checks.run",
     "checks": "checks.run",
 }
 

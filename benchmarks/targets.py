@@ -28,6 +28,8 @@ _PROGRAMS = [
 ]
 
 _SOLVERS = "Dynamics", "Field", "Deconvolution"
+_LIGHT = "axpy", "stencil", "gather", "histogram", "tiled"
+_HEAVY = "naive", "softmax", "convolution"
 
 TARGETS = [
     *(
@@ -43,6 +45,9 @@ TARGETS = [
             ([*_SOLVERS, "Gradients"], "first_calls", "graphed", "CuPy", ", 30 calls", 1),
             (_SOLVERS, "graph_memory", "graphed", "allowance", "", 1),
             (_SOLVERS, "graph_memory", "captured", "allowance", "", 1),
+            (_LIGHT, "gpu_checks", "checked", "plain", "", 1.15),
+            (_HEAVY, "gpu_checks", "checked", "plain", "", 2.2),
+            (_HEAVY, "gpu_checks", "sanitizer", "checked", "", 10, True),
         ]
         for name in names
     ),

@@ -3,6 +3,7 @@
 `A as A` is how a type checker is told that a name is passed on.
 """
 
+import os
 import sys
 
 from ._version import __version__ as __version__
@@ -72,3 +73,7 @@ def _start_checks() -> None:
 
 publish(__package__, [globals().get(name) for name in sys.modules[__package__].__all__])
 when_simulating(_start_checks)
+if os.environ.get("CUDA_OXIDE_GPU_CHECK") == "1":
+    from .testing.gpu.checker import check_for_good
+
+    check_for_good()

@@ -8,6 +8,7 @@ block behind a full queue, or behind a host callback that itself needs the GIL.
 from typing import final
 from collections.abc import Callable, Sequence
 from typing import Any
+from .code import Geometry
 
 class Work:
     """The base class enqueues nothing, which is all that a pure wait or an event needs."""
@@ -40,6 +41,16 @@ class KernelLaunch(Work):
 
     def forbid_early_start(self):
         ...
+
+    @property
+    def geometry(self) -> Geometry:
+        ...
+
+    def word(self, parameter: int, offset: int) -> int:
+        """Eight bytes of a parameter. The caller knows that it has them."""
+
+    def extended(self, function: int, count: int, last: bytes) -> KernelLaunch:
+        """The same launch of another function, which takes one more than its `count` parameters."""
 
 @final
 class LaunchGroup(Work):

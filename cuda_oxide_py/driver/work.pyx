@@ -93,10 +93,32 @@ cdef class KernelLaunch(Work):
         self.parameters = <void**>(self.words + words)
         return 0
 
-    cdef object as_node(self, list needs):
+    @property
+    def geometry(self) -> Geometry:
+        cluster = tuple(self.shape.cluster) if self.shape.cluster[0] else None
         grid, block = tuple(self.shape.grid), tuple(self.shape.block)
-        geometry = Geometry(grid, block, self.shape.shared_mem)
-        return KernelNode(<size_t>self.function, geometry, <size_t>self.parameters, needs)
+        return Geometry(grid, block, self.shape.shared_mem, cluster, self.shape.cooperative != 0)
+
+    def word(self, Py_ssize_t parameter, Py_ssize_t offset) -> int:
+        """Eight bytes of a parameter. The caller knows that it has them."""
+        cdef uint64_t found
+        memcpy(&found, <char*>self.parameters[parameter] + offset, 8)
+        return found
+
+    def extended(self, size_t function, Py_ssize_t count, bytes last) -> KernelLaunch:
+        """The same launch of another function, which takes one more than its `count` parameters."""
+        cdef KernelLaunch other = KernelLaunch.__new__(KernelLaunch)
+        other.allocate(count + 1, self.length + len(last) // 8)
+        memcpy(other.words, self.words, 8 * self.length)
+        memcpy(other.words + self.length, <const char*>last, len(last))
+        for index in range(count):
+            other.parameters[index] = other.words + (<uint64_t*>self.parameters[index] - self.words)
+        other.parameters[count] = other.words + self.length
+        other.function, other.shape = <Handle>function, self.shape
+        return other
+
+    cdef object as_node(self, list needs):
+        return KernelNode(<size_t>self.function, self.geometry, <size_t>self.parameters, needs)
 
     cdef Status enqueue(self, Handle stream) noexcept nogil:
         cdef double start = 0 if self.stopwatch is None else now()

@@ -4,6 +4,7 @@ Each protocol orders the two sides once, at the import, and says nothing of the 
 work. So wherever its stream can be learnt, that becomes a sharer of the memory.
 """
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -23,6 +24,9 @@ from .array_interface import beyond_dlpack, read_interface
 from .dlpack import Described
 from .use_protocol import from_use_protocol
 from .wrapping import allocation_at, locate, wrap
+
+# Each gives a view of some array on the host, or None. Only the simulator can use such memory.
+host_importers: list[Callable[[Any, Operands], View | None]] = []
 
 
 def _add_producer(view: View, handle: int | None) -> View:
@@ -89,6 +93,9 @@ def import_by_protocol(
     """A view of a foreign device array, for one submission unless `lasting`; else None."""
     if hasattr(array, "__cuda_oxide_use__"):
         return from_use_protocol(array, mode, operands, lasting)
+    for importer in host_importers:
+        if (view := importer(array, operands)) is not None:
+            return view
     if libraries.is_memory_pointer(array):
         return _from_memory_pointer(array)
     if hasattr(array, "__dlpack__"):

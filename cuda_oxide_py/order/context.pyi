@@ -152,7 +152,7 @@ def primary_context(ordinal: int) -> Context:
     ...
 
 def flush_output() -> None:
-    """Show what finished kernels have printed. Call it after a wait."""
+    """Show what finished kernels have printed or reported. Call it after a wait."""
 
 def current_context() -> Context:
     """The context of the enclosing `with`; else the primary context of CuPy's current device."""

@@ -20,6 +20,7 @@ from ..driver.interface import LIMITS, DeviceProperties
 from ..support.locks import Lock
 from ..backends import active
 from ..errors import ArgumentError, ContextMismatchError, DeviceError
+from .observer import after_waits
 from .sweeper import sweeper
 
 cdef enum:
@@ -332,10 +333,12 @@ cdef Context context_of_stream(size_t handle, Context guess):
 
 
 def flush_output() -> None:
-    """Show what finished kernels have printed. Call it after a wait."""
+    """Show what finished kernels have printed or reported. Call it after a wait."""
     for context in list(registry.primaries.values()):
         with ContextGuard(context):
             active().flush_output(context._ordinal)
+    for look in after_waits:
+        look()
 
 
 cdef Context default_context(Scope scope):

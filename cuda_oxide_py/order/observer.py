@@ -27,6 +27,9 @@ class Observer:
         """Called once for each live submission, and once for both ends of a `use` block."""
         return None
 
+    def kernel_loaded(self, module: Any, name: str) -> None:
+        """Called for each SIMT kernel that is loaded while the observer is open. It may wait."""
+
     def host_waited(self, fence: "Fence", seconds: float) -> None:
         """Called on the thread that has waited, unless the fence was known to be complete."""
 
@@ -36,6 +39,8 @@ class Observer:
 
 
 observers: list[Observer] = []
+# Each is called after every wait, and may raise what it has learnt from the work that is over.
+after_waits: list[Callable[[], object]] = []
 
 
 @with_block

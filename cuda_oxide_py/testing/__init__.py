@@ -1,4 +1,4 @@
-"""For tests: stating what is pending, checking CuPy code, and steering the simulator's checks.
+"""For tests: stating what is pending, checking CuPy code, and steering the checks.
 
 Each name loads its own module when it is first used, so no program pays for the others.
 """
@@ -6,8 +6,10 @@ Each name loads its own module when it is first used, so no program pays for the
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING
 
-__all__ = ["hold", "patch_cupy", "reset", "unchecked"]
+__all__ = ["cpu_tensors", "gpu_check", "hold", "patch_cupy", "reset", "unchecked"]
 _MODULE_OF = {
+    "cpu_tensors": "host_tensors",
+    "gpu_check": "gpu.checker",
     "hold": "holding",
     "patch_cupy": "cupy_patch",
     "reset": "recovery",
@@ -17,7 +19,9 @@ _MODULE_OF = {
 if TYPE_CHECKING:
     from .checks import unchecked
     from .cupy_patch import patch_cupy
+    from .gpu.checker import gpu_check
     from .holding import hold
+    from .host_tensors import cpu_tensors
     from .recovery import reset
 else:
 

@@ -26,7 +26,7 @@ from ..support.callsite import call_site
 from ..support.with_block import undoing, with_block
 from ..views.elements import describe
 
-VARIABLE = "CUDA_OXIDE_SIM_CHECK"
+VARIABLE, GPU_VARIABLE = "CUDA_OXIDE_SIM_CHECK", "CUDA_OXIDE_GPU_CHECK"
 _Kernel = RawKernel | TileKernel
 
 
@@ -50,22 +50,34 @@ class _Checker(Observer):
     def admit(self, submission: Submission, work: Work) -> Work:
         if submission.kind != "launch":
             return work
-        accesses = submission.accesses
-        checks = self.checks.difference(*self.off_for_name.get(submission.name, ()))
-        for held in accesses.holds or ():
-            if isinstance(kernel := held.kernel if isinstance(held, Launch) else held, _Kernel):
-                checks = checks.difference(*self.off_for_kernel.get(kernel, ()))
-        if accesses.opaque or isinstance(submission.sink, Untracked):
+        accesses, checks = submission.accesses, checks_for(submission, self.checks)
+        if accesses.opaque:
             checks -= {"bounds"}  # An access outside every allocation still faults.
         declared = {each.start for each in accesses.holds or () if type(each) is ConstCastAway}
         views = tuple(
-            _view(region, Mode.READ if region["start"] in declared else mode)
+            given_bytes(region, Mode.READ if region["start"] in declared else mode)
             for _, _, region, mode in accesses.listed()
         )
         return PythonWork(partial(_enqueue, UserLaunch(call_site(), checks, views), work))
 
 
-def _view(region: dict[str, int], mode: Mode) -> GivenBytes:
+def kernel_of(submission: Submission) -> _Kernel | None:
+    """While any observer is open, a launch holds its kernel."""
+    held = [it.kernel if isinstance(it, Launch) else it for it in submission.accesses.holds or ()]
+    return next((each for each in held if isinstance(each, _Kernel)), None)
+
+
+def checks_for(submission: Submission, checks: frozenset[str]) -> frozenset[str]:
+    """Those of some checks that have not been switched off for a launch."""
+    kernel = kernel_of(submission)
+    return checks.difference(
+        *_checker.off_for_name.get(submission.name, ()),
+        *(() if kernel is None else _checker.off_for_kernel.get(kernel, ())),
+        ["bounds"] * isinstance(submission.sink, Untracked),
+    )
+
+
+def given_bytes(region: dict[str, int], mode: Mode) -> GivenBytes:
     rows = [(region[f"pitch{level}"], region[f"width{level}"]) for level in ("", "2", "3")]
     with_pitch = tuple(row for row in rows if row[0])
     return GivenBytes(region["start"], region["end"], with_pitch, writable=mode != Mode.READ)
@@ -85,8 +97,9 @@ _checker = _Checker()
 @cache
 def follow_environment() -> None:
     """Switch on the checks that the variable names. Only the first call that succeeds counts."""
+    implied = {"bounds"} if os.environ.get(GPU_VARIABLE) == "1" else set()
     try:
-        _checker.switch_to(parse_checks(os.environ.get(VARIABLE, "")))
+        _checker.switch_to(parse_checks(os.environ.get(VARIABLE, "")) | implied)
     except ArgumentError as error:
         raise DeviceError(f"{VARIABLE}: {error}") from None
 
@@ -105,8 +118,14 @@ def checking(*checks: str) -> Iterator[None]:
         _checker.switch_to(before)
 
 
+def also_checking(*checks: str) -> contextlib.AbstractContextManager[None]:
+    """As `checking`, but those that are on stay on."""
+    follow_environment()
+    return checking(*_checker.checks, *checks)
+
+
 def unchecked(kernel: _Kernel | str, *checks: str) -> contextlib.AbstractContextManager[object]:
-    """Switch some of the simulator's checks off for one kernel, or all if none is named.
+    """Switch some checks off for one kernel, or all if none is named.
 
     A string stands for every kernel of that name, for those that a library keeps to itself. It
     holds for the launches from now on, or in a `with` statement until the block ends. Raises

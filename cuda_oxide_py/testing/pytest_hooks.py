@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from ..simulator.engine import Engine
 
 _PACKAGE = __name__.partition(".")[0]
-OPTIONS = "ox_cupy", "ox_check", "ox_seeds"
+OPTIONS = "ox_cupy", "ox_check", "ox_seeds", "ox_gpu_check", "ox_cpu_tensors"
 _SEED = "_ox_seed"
 _OUR_MARKER = pytest.StashKey[bool]()
 
@@ -57,6 +57,7 @@ def pytest_configure(config: pytest.Config) -> None:
         pytest_options.start_checks(config, config.option.ox_check)
         pytest_options.start_patch(config, config.option.ox_cupy)
         pytest_options.start_seeds(config.option.ox_seeds)
+        pytest_options.start_blocks(config)
     # The name is a common one, and a project that declares it has its own meaning for it.
     declared = {line.split(":")[0].split("(")[0].strip() for line in config.getini("markers")}
     config.stash[_OUR_MARKER] = "gpu" not in declared
@@ -81,9 +82,10 @@ def _reseed(item: pytest.Item) -> None:
 
 
 def _take_fault(run_pending: bool) -> "DeviceError | None":
-    """The simulator's fault, if it has one. It works again afterwards."""
+    """The simulator's fault or a GPU's finding, if there is one. The device works afterwards."""
     if _engine() is None:
-        return None
+        checker = sys.modules.get(f"{_PACKAGE}.testing.gpu.checker")
+        return checker.take_finding() if checker and run_pending else None
     from ..errors import DeviceError
     from . import recovery
 

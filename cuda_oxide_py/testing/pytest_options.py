@@ -67,3 +67,21 @@ def start_seeds(count: int | None) -> None:
         raise pytest.UsageError(f"--ox-seeds must be at least 1; got {count}")
     _prefer_simulator()
     _need_simulator("--ox-seeds")
+
+
+def start_blocks(config: pytest.Config) -> None:
+    """The options that stand for a `with` block around the whole run."""
+    undo = contextlib.ExitStack()
+    config.add_cleanup(undo.close)
+    if config.option.ox_cpu_tensors:
+        from .host_tensors import cpu_tensors
+
+        _prefer_simulator()
+        _need_simulator("--ox-cpu-tensors")
+        undo.enter_context(cpu_tensors())
+    if config.option.ox_gpu_check:
+        from .checks import GPU_VARIABLE
+        from .gpu.checker import gpu_check
+
+        undo.enter_context(gpu_check())
+        undo.enter_context(pytest.MonkeyPatch.context()).setenv(GPU_VARIABLE, "1")

@@ -9,6 +9,8 @@ import weakref
 from importlib.machinery import ModuleSpec, PathFinder
 from typing import Any, Self
 
+from ..interop.protocols import host_importers
+
 
 class TensorAddress(int):
     """It keeps no memory alive, since programs store such integers for long."""
@@ -40,7 +42,8 @@ def _patch(torch: Any, undo: contextlib.ExitStack) -> None:
 
     def data_ptr(tensor: Any) -> int:
         address: int = original(tensor)
-        is_plain = type(tensor) in (kind, torch.nn.Parameter) and tensor.is_cuda and address
+        is_reached = tensor.is_cuda or (host_importers and tensor.is_cpu)
+        is_plain = type(tensor) in (kind, torch.nn.Parameter) and is_reached and address
         return TensorAddress.of(tensor, int(address)) if is_plain else address
 
     undo.callback(setattr, kind, "data_ptr", original)

@@ -9,14 +9,16 @@ import inspect
 import pluggy
 import pytest
 
-OPTIONS = "ox_cupy", "ox_check", "ox_seeds"
+OPTIONS = "ox_cupy", "ox_check", "ox_seeds", "ox_gpu_check", "ox_cpu_tensors"
 _IS_RECENT = (
     hasattr(pytest, "StashKey")
     and "wrapper" in inspect.signature(pluggy.HookimplMarker.__call__).parameters
 )
 
 pytest_plugins = [
-    f"cuda_oxide_py.testing.pytest_{part}" for part in ("hooks", "fixtures") if _IS_RECENT
+    f"cuda_oxide_py.testing.pytest_{part}"
+    for part in ("hooks", "fixtures", "summary")
+    if _IS_RECENT
 ]
 
 
@@ -40,6 +42,18 @@ def pytest_addoption(parser: "pytest.Parser") -> None:
         "--ox-check",
         metavar="CHECKS",
         help="check kernels on the simulator: all, or a list of races, uninit, bounds and const",
+    )
+    group.addoption(
+        "--ox-gpu-check",
+        action="store_const",
+        const=True,
+        help="check the bounds of SIMT kernels' accesses, on a GPU or on the simulator",
+    )
+    group.addoption(
+        "--ox-cpu-tensors",
+        action="store_const",
+        const=True,
+        help="let PyTorch's CPU tensors be kernel arguments on the simulator",
     )
     group.addoption(
         "--ox-seeds",

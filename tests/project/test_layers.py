@@ -102,7 +102,7 @@ def loads_on_first_use(module):
 
 
 def is_in_every_pytest_run(module):
-    return module in ("testing.pytest_hooks", "testing.pytest_fixtures")
+    return module in ("testing.pytest_hooks", "testing.pytest_fixtures", "testing.pytest_summary")
 
 
 def test_an_import_is_late_only_for_what_a_program_may_never_use():

@@ -30,7 +30,7 @@ def analyse(ptx: str) -> dict[str, Effects]:
 
 
 def _effects(program: Program, kernel: str, steps_in: Callable[[str], list[Step]]) -> Effects:
-    steps, needs_plain_launch = _linked(program, kernel, steps_in)
+    steps, needs_plain_launch = linked(program, kernel, steps_in)
     flow = Flow(program, kernel, steps)
     loaded = written = polled = escaped = 0
     sums, strays = set(), False
@@ -105,7 +105,7 @@ def _closure(first: list[str], following: Callable[[str], list[str]]) -> list[st
     return list(found)
 
 
-def _linked(
+def linked(
     program: Program, kernel: str, steps_in: Callable[[str], list[Step]]
 ) -> tuple[list[tuple[str, Step]], bool]:
     """The steps of all that a kernel can call, with calls spelled out as moves.

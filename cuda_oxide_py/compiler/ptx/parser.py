@@ -37,6 +37,12 @@ class Function(NamedTuple):
     instructions: list[Instruction]
     targets: dict[int, int]  # For the position of each branch, that of where it goes.
     spaces: dict[str, str]  # The state space of each name that its body declares, but registers.
+    # These say where things are in the text, for whoever rewrites it.
+    spans: list[tuple[int, int]]  # That of each instruction.
+    labelled: set[int]  # The positions of the instructions that a label is before.
+    after_name: int
+    after_parameters: int  # Where the closing bracket is, or -1 if it has no list.
+    body: int  # The first character after its opening brace.
 
 
 class Program(NamedTuple):
@@ -47,7 +53,7 @@ class Program(NamedTuple):
 
 def parse(text: str) -> Program:
     """Raises `ValueError` for text that it cannot divide into statements."""
-    text = _NOISE.sub(" ", text).rstrip("\0 \t\r\n")
+    text = _NOISE.sub(lambda noise: " " * len(noise[0]), text).rstrip("\0 \t\r\n")
     program, at = Program({}, {}, {}), 0
     while at < len(text):
         found = _expect(_TOP_LEVEL, text, at)
@@ -55,7 +61,12 @@ def parse(text: str) -> Program:
         if header := _HEADER.search(head):
             if tail == "{":
                 results, parameters = NAME.findall(header[2] or ""), NAME.findall(header[4] or "")
-                function = Function(header[1] == "entry", results, parameters, [], {}, {})
+                start = found.start(1)
+                closing = -1 if header[4] is None else start + header.end(4)
+                places = start + header.end(3), closing, at
+                function = Function(
+                    header[1] == "entry", results, parameters, [], {}, {}, [], set(), *places
+                )
                 program.functions[header[3]], at = function, _read_body(text, at, function)
         elif tail == "{":
             raise ValueError(f"the block at character {at} belongs to no function")
@@ -94,6 +105,7 @@ def _read_body(text: str, at: int, function: Function) -> int:
             renamed, labels, depth = renamed.parents, labels.parents, depth - 1
         elif label:
             labels[label] = len(instructions)
+            function.labelled.add(len(instructions))
         elif opcode.startswith("."):
             space = _SPACE.match(opcode)
             for name in NAME.findall(rest) if space else ():
@@ -107,8 +119,14 @@ def _read_body(text: str, at: int, function: Function) -> int:
             if opcode in ("bra", "bra.uni"):
                 branches.append((len(instructions), labels, rest.strip()))
             instructions.append(Instruction(opcode, _OPERAND.findall(rest), guard))
+            function.spans.append((at - len(found[0].lstrip()), at))
     function.targets.update({place: seen[name] for place, seen, name in branches if name in seen})
     return at
+
+
+def as_written(name: str) -> str:
+    """A name without the suffix that it may have been given."""
+    return re.sub(r"\$\d+$", "", name)
 
 
 def _rename(text: str, renamed: ChainMap[str, str]) -> str:

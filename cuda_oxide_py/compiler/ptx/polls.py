@@ -10,13 +10,17 @@ _FRESH = ".volatile", ".acquire", ".relaxed", ".cv"
 _ENDS = "bra", "brx", "ret", "exit", "trap"
 
 
-def polling_loads(function: Function) -> set[int]:
-    """The positions of the fresh loads that are in a loop whose exit depends on them."""
+def polling_loads(function: Function, also: tuple[str, ...] = ()) -> set[int]:
+    """The positions of the fresh loads that are in a loop whose exit depends on them.
+
+    Instructions whose opcodes begin with one of `also` count as such loads.
+    """
     instructions = function.instructions
     fresh = {
         position
         for position, (opcode, _, _) in enumerate(instructions)
-        if opcode.startswith("ld.") and any(word in opcode for word in _FRESH)
+        if opcode.startswith(also)
+        or (opcode.startswith("ld.") and any(word in opcode for word in _FRESH))
     }
     if not fresh:
         return fresh

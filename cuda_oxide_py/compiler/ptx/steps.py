@@ -87,7 +87,7 @@ _RULES: dict[str, tuple[Callable[..., Value], int]] = {
 }
 
 
-class _Opcode(NamedTuple):
+class Opcode(NamedTuple):
     name: str
     words: frozenset[str]
     spaces: list[str]
@@ -96,18 +96,18 @@ class _Opcode(NamedTuple):
 
 
 @lru_cache(4096)
-def _decode(opcode: str) -> _Opcode:
+def decode(opcode: str) -> Opcode:
     name, *words = [word.partition("::")[0] for word in opcode.split(".")]
     types = [found for word in words if (found := _TYPE.fullmatch(word))]
     width, is_float = (int(types[-1][1]) // 8, "f" in types[-1][0]) if types else (4, False)
-    return _Opcode(name, frozenset(words), [w for w in words if w in _SPACES], width, is_float)
+    return Opcode(name, frozenset(words), [w for w in words if w in _SPACES], width, is_float)
 
 
 def steps_of(function: Function) -> list[Step]:
     polling = polling_loads(function)
     steps: list[Step] = []
     for position, (text, operands, _) in enumerate(function.instructions):
-        opcode = _decode(text)
+        opcode = decode(text)
         if operands and opcode.name not in _IDLE:
             try:
                 steps += list(_steps(opcode, operands, position in polling))
@@ -121,14 +121,14 @@ def _items(operand: str) -> list[str]:
     return re.findall(r"[^\s,|{}()]+", operand)
 
 
-def _address(operand: str, space: str, skip: int = 0) -> Address:
+def address_of(operand: str, space: str, skip: int = 0) -> Address:
     found = _ADDRESS.fullmatch(operand)
     if found is None:
         raise ValueError(operand)
     return Address(found[1], int(found[2] or "0", 0) + skip, space)
 
 
-def _steps(opcode: _Opcode, operands: list[str], polls: bool) -> Iterator[Step]:
+def _steps(opcode: Opcode, operands: list[str], polls: bool) -> Iterator[Step]:
     name, width, space = opcode.name, opcode.width, [*opcode.spaces, ""][0]
     addresses = [each for each in operands if each[0] == "["]
     if name == "call":
@@ -145,25 +145,25 @@ def _steps(opcode: _Opcode, operands: list[str], polls: bool) -> Iterator[Step]:
         raise ValueError(name)
     elif name in ("ld", "ldu"):
         for index, result in enumerate(_items(operands[0])):
-            yield Load(result, _address(addresses[0], space, index * width), width, polls)
+            yield Load(result, address_of(addresses[0], space, index * width), width, polls)
     elif name == "st":
         _, stored, *_ = operands
         for index, operand in enumerate(_items(stored)):
-            yield Store(operand, _address(addresses[0], space, index * width), width)
+            yield Store(operand, address_of(addresses[0], space, index * width), width)
     elif name in ("atom", "red", "wmma"):
         at, width = operands.index(addresses[0]), ANY_WIDTH if name == "wmma" else width
         # A reduction has no result, but it still loads.
         for result in ["$reduced"] if name == "red" else _items(" ".join(operands[:at])):
-            yield Load(result, _address(addresses[0], space), width)
+            yield Load(result, address_of(addresses[0], space), width)
         # An update can leave a sum of the old value and the new, which is neither of them.
         for operand in [ANYTHING, *_items(" ".join(operands[at + 1 :]))]:
             if "load" not in opcode.words:
-                yield Store(operand, _address(addresses[0], space), width)
+                yield Store(operand, address_of(addresses[0], space), width)
     else:
         raise ValueError(name)
 
 
-def _arithmetic(opcode: _Opcode, result: str, *inputs: str) -> Iterator[Step]:
+def _arithmetic(opcode: Opcode, result: str, *inputs: str) -> Iterator[Step]:
     name = opcode.name
     is_scalar = NAME.fullmatch(result) and inputs and inputs[0][0] != "{"
     if not is_scalar or opcode.words & {"hi", "cc", "sat"}:
@@ -192,7 +192,7 @@ def _symbol_of(operand: str) -> str:
     return operand
 
 
-def _copy(opcode: _Opcode, addresses: list[str]) -> Iterator[Step]:
+def _copy(opcode: Opcode, addresses: list[str]) -> Iterator[Step]:
     """`cp.async` and its bulk forms, whose opcode names the space of each end."""
     if opcode.words & {"prefetch", "mbarrier"} and len(addresses) == 1:
         return
@@ -200,10 +200,10 @@ def _copy(opcode: _Opcode, addresses: list[str]) -> Iterator[Step]:
     for operand, space in zip(addresses[:2], opcode.spaces, strict=True):
         if "tensor" in opcode.words and space == "global":
             # A tensor map begins with the address of its array.
-            descriptor = _address(f"{operand.partition(',')[0]}]", "")
+            descriptor = address_of(f"{operand.partition(',')[0]}]", "")
             operand = f"[{descriptor.base}$array]"
             yield Load(operand[1:-1], descriptor, 8)
-        ends.append(_address(operand, space))
+        ends.append(address_of(operand, space))
     target, source = ends
     yield Load(f"{source.base}$copy", source, ANY_WIDTH)
     yield Store(f"{source.base}$copy", target, ANY_WIDTH)

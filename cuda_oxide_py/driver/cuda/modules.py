@@ -8,6 +8,7 @@ messages. A kernel that was missed gets a compile of its own, which is never loa
 import contextlib
 import hashlib
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -152,6 +153,24 @@ class CudaModule:
             return None
         text = self._compiled.ptx if self._compiled else self._image.rstrip(b"\0")
         return text.decode(errors="replace") or None
+
+    def ptx_with_lines(self) -> str | None:
+        """The same code again, but with the line of source that each instruction came from."""
+        source, compiled = self._source, self._compiled
+        if source is None or compiled is None or toolkit.is_relocatable(source.options):
+            return None if source else self.ptx("")
+        source = replace(source, options=(*source.options, "-lineinfo"))
+        again = compile_source(source, _architecture(source), list(compiled.symbols))
+        return again.ptx.decode(errors="replace") or None
+
+    def registers(self, symbol: str) -> int:
+        """Those that each thread of a kernel takes."""
+        found = self._find(cu.cuModuleGetFunction, symbol)
+        count = cu.CUfunction_attribute.CU_FUNC_ATTRIBUTE_NUM_REGS
+        return int(check(cu.cuFuncGetAttribute(count, found[0]))) if found else 0
+
+    def symbol(self, name: str) -> str:
+        return self._kernel(name)[0]
 
     @cached_property
     def _analysis(self) -> dict[str, Effects]:

@@ -55,7 +55,8 @@ cdef enum:  # The first are those of `Kind`.
 
 MISSING = object()  # It stands for a name that is not bound.
 cdef object missing = MISSING
-cdef tuple LOCKS = ("lock", "_lock")
+# What a library's objects keep for themselves, and no call depends on.
+cdef tuple IDLE_ATTRIBUTES = ("lock", "_lock", "_seed_seq")
 
 
 class Edge(NamedTuple):
@@ -338,8 +339,8 @@ cdef int visit_names(State self, dict namespace, frozenset names, object holder=
 
 
 cdef bint is_attribute(State self, object name) except -1:
-    """Python's own entries, and a library's locks, count only if the user's code names them."""
-    return not (name.startswith("__") or name in LOCKS) or name in self.reach.attributes
+    """Python's own entries, and the idle ones, count only if the user's code names them."""
+    return not (name.startswith("__") or name in IDLE_ATTRIBUTES) or name in self.reach.attributes
 
 
 cdef int visit_namespaces(State self, object thing) except -1:

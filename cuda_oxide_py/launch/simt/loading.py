@@ -25,6 +25,7 @@ from ...errors import ArgumentError, CompileError
 from ...memory.block import foreign_block
 from ...order.context import Context, ContextGuard
 from ...order.history import Mode
+from ...order.observer import observers
 from ...order.sweeper import sweeper
 from ...order.timeline import busy_fences
 from ...storage import pickling
@@ -52,6 +53,7 @@ class LoadedModule:
                 self.module = active().compile_module(code, kernels)
             else:
                 self.module = active().load_module(code)
+        self.code = code
         self._lock = Lock()  # The backend's modules are not safe on several threads at once.
         self._kernels: Once[str, LoadedKernel] = Once()
         self._views: dict[int, View] = {}  # Those of its variables, by address.
@@ -88,7 +90,10 @@ class LoadedModule:
             function, effects = self.module.function(name), self.module.effects(name)
             variables = self._variables(effects) if effects.variables else None
             is_plain = effects.needs_plain_launch
-            return LoadedKernel(name, function, self._context, variables, False, is_plain)
+            kernel = LoadedKernel(name, function, self._context, variables, False, is_plain)
+        for observer in list(observers):
+            observer.kernel_loaded(self, name)
+        return kernel
 
     def _variables(self, effects: Effects) -> Variables:
         if not effects.is_known:
