@@ -15,16 +15,19 @@ RECORDED = answers.load()
 
 # The calls whose numbers differ. All else about their results must agree. The manual lists them.
 OTHER_NUMBERS = [
-    r"ReductionKernel.*'(a\+b\*b|a\*3-b)'.*(700|70) mixed",  # CUB joins them in another order.
-    r"linalg\.(inv|solve|cholesky)\((a\*0|-a)",  # NaN, where a GPU has infinities too.
-    r"cp\.(hanning|hamming|blackman|kaiser)\(",  # CuPy's have only the accuracy of float32.
-    r"special\.erf\(a\) ; B",  # So has this.
-    r"cp\.nanvar\(a\) ; f C 0x3",
+    # CUB joins long rows in another order, so a wrong expression gives another wrong number.
+    r"ReductionKernel.*'(a\+b\*b|a\*3-b)'.*\(a\) ; I . (700x3|3x700|40x70)",
+    r"ReductionKernel.*'(a\+b\*b|a\*3-b)'.*axis=1.* ; I C 3x700",
+    r"linalg\.(inv|solve|cholesky)\((a\*0|-a)",  # All NaN, where a GPU has infinities too.
+    r"cp\.(hanning|hamming|blackman|kaiser|poly)\(|special\.erf\(a\) ; B",  # CuPy is less exact.
+    r"cp\.nanvar\(a\) ; f C 0x3",  # NaN, where CuPy has 0.
 ]
-# The calls that raise here, and that on a GPU work or raise something else.
+# Mistakes that raise here. CuPy raises something else, or does not notice them.
 REFUSED = [
     r"cp\.choose\(.* ; f ",
+    r"cp\.interp\(a,a\[0\]\.get",
     r"(cp\.lexsort|a\.flat\[1\]|cp\.compress).* ; f C (-|0x3) ",
+    r"(irfft2\(a\)|histogram2d.*|quantile.*) ; i C 4 ",
 ]
 
 

@@ -330,3 +330,47 @@ def test_a_reduction_kernel_reduces_the_axes_that_it_is_given(cp, x):
     norm = cp.ReductionKernel("T x", "T y", "x * x", "a + b", "y = sqrt(a)", "0", "norm_of")
     assert_allclose(norm(x, axis=0).get(), np.linalg.norm(HOST, axis=0), rtol=1e-6)
     assert_allclose(norm(x, keepdims=True).get(), [[np.linalg.norm(HOST)]], rtol=1e-6)
+
+
+def test_results_that_cupy_leaves_strided_are_strided(cp, x):
+    scale, y = cp.RawKernel(SOURCE, "scale"), cp.empty(4, "f")
+    rows = cp.nonzero(x > 8)[0]
+    assert rows.strides == (16,) and rows.get().tolist() == [2, 2, 2]
+    spectrum = cp.fft.fft(x, axis=0)
+    scale((1,), (4,), (cp.ndarray(4, "f", spectrum.data), y, np.int32(4)))
+    assert_allclose(y.get().view("F"), np.fft.fft(HOST, axis=0)[:2, 0], rtol=1e-6)
+
+
+def test_a_reduction_that_squares_in_its_reducing_expression_is_wrong(cp):
+    values = cp.arange(1, 9, dtype="d")
+    right = cp.ReductionKernel("T x", "T y", "x * x", "a + b", "y = a", "0")
+    wrong = cp.ReductionKernel("T x", "T y", "x", "a + b * b", "y = a", "0")
+    assert right(values).item() == 204
+    assert wrong(values).item() > 1e6
+
+
+def test_diag_is_a_copy_and_diagonal_is_a_view(cp, x):
+    cp.diag(x)[:] = 5
+    assert_array_equal(x.get(), HOST)
+    x.diagonal()[:] = 5
+    assert x[1, 1] == 5
+
+
+def test_a_transform_that_may_overwrite_its_operand_does(cp, x):
+    pytest.importorskip("scipy")
+    from cupyx.scipy.fft import fft2
+
+    y = x.astype("F")
+    assert fft2(y, overwrite_x=True) is y
+    assert_allclose(y.get(), np.fft.fft2(HOST), atol=1e-4)
+
+
+def test_sums_down_columns_are_as_accurate_as_a_tree(cp):
+    assert cp.ones((5000, 2), "e").sum(0).get().tolist() == [5000, 5000]
+    host = np.random.default_rng(0).normal(1000, 2, (2**20, 2)).astype("f")
+    assert_allclose(cp.asarray(host).std(0).get(), host.std(0, dtype="d"), rtol=1e-4)
+
+
+def test_a_float_that_an_integer_type_cannot_hold_is_clamped(cp):
+    assert cp.array([-1.5], "f").astype("u1").item() == 0
+    assert cp.array([3e9, -3e9, np.nan], "f").astype("i").get().tolist() == [2**31 - 1, -(2**31), 0]

@@ -1,4 +1,4 @@
-"""`cupy.linalg`, whose factors are in cuSOLVER's column order, and which does not check for failure.
+"""Linear algebra, with factors in cuSOLVER's column order, and with no check for failure.
 
 To raise `LinAlgError`, CuPy would have to wait for the GPU. It returns numbers that are not finite
 instead, so code that counts on the exception must not pass here.
@@ -65,12 +65,14 @@ def _hermitian(call: Call) -> Any:
 
 
 def _qr(call: Call) -> Any:
-    result, rows, mode = call.run(), call.first.shape[-2], call.get(1, "mode", "reduced")
+    result, mode = call.run(), call.get(1, "mode", "reduced")
+    rows, columns = call.first.shape[-2:]
     if mode == "raw":
         return result
     if mode == "r":
         return _by_columns(result, rows)
-    return result._make((_by_columns(result.Q), _by_columns(result.R, rows)))
+    room = max(columns, result.Q.shape[-1])  # It is formed in a copy of the operand.
+    return result._make((_by_columns(result.Q, rows, room), _by_columns(result.R, rows)))
 
 
 def _svd(call: Call) -> Any:
@@ -91,6 +93,36 @@ def _svd(call: Call) -> Any:
     return result._make((left, values, right))  # type: ignore[attr-defined]
 
 
+def _general_eigen(call: Call) -> Any:
+    """The result is complex even if all of its values are real."""
+
+    def as_complex(part: HostArray) -> HostArray:
+        return part.astype(np.promote_types(part.dtype, np.complex64))
+
+    result = call.run()
+    return (
+        result._make(map(as_complex, result)) if call.name == "linalg.eig" else as_complex(result)
+    )
+
+
+def _in_place_or_by_columns(call: Call, result: HostArray, operand: HostArray) -> Any:
+    """cuSOLVER works in place, so CuPy copies an operand only if it has to."""
+    is_fit = operand.flags.f_contiguous and operand.dtype == result.dtype
+    if call.may_overwrite and is_fit and result.ndim <= 2:
+        operand[...] = result
+        return operand
+    return _by_columns(result) if result.ndim > 1 else result
+
+
+def _lu_factor(call: Call) -> Any:
+    factors, pivots = call.run()
+    return _in_place_or_by_columns(call, factors, call.first), pivots
+
+
+def _substitute(call: Call) -> Any:
+    return _in_place_or_by_columns(call, call.run(), call.get(1, "b"))
+
+
 def _solver(rule: Rule) -> Rule:
     return lambda call: rule(call) if np.ndim(call.first) > 1 else call.run()
 
@@ -98,9 +130,13 @@ def _solver(rule: Rule) -> Rule:
 _RULES: dict[str, Rule] = {
     **for_each("eigh eigvalsh", _hermitian),
     **for_each("inv matrix_power", _inverse),
+    **for_each("eig eigvals", _general_eigen),
     "cholesky": _nan_on_failure,
     "qr": _qr,
     "solve": _solve,
     "svd": _svd,
 }
-RULES = {f"linalg.{name}": _solver(rule) for name, rule in _RULES.items()}
+RULES = {f"linalg.{name}": _solver(rule) for name, rule in _RULES.items()} | {
+    **for_each("lu_solve solve_triangular", _substitute, "cupyx.scipy.linalg."),
+    "cupyx.scipy.linalg.lu_factor": _lu_factor,
+}

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from ...typing import HostArray
 from .array import ndarray
 
 
@@ -61,12 +60,3 @@ def for_each(names: str, rule: Rule, prefix: str = "") -> dict[str, Rule]:
 def axes_of(axis: Any, ndim: int) -> tuple[int, ...]:
     every = range(ndim) if axis is None else axis
     return tuple(sorted(np.lib.array_utils.normalize_axis_tuple(every, ndim)))
-
-
-def deliver(values: HostArray, out: HostArray | None) -> HostArray:
-    if out is None:
-        return values
-    if out.shape != values.shape:
-        raise ValueError(f"Out shape is mismatched: {values.shape} is needed; got {out.shape}")
-    np.copyto(out, values, "unsafe")
-    return out

@@ -43,6 +43,16 @@ def for_type(values: Any, dtype: Any) -> Any:
     return result.astype(dtype)
 
 
+def deliver(values: HostArray, out: HostArray | None) -> HostArray:
+    """The values, or `out` once they have been converted into it."""
+    if out is None:
+        return values
+    if out.shape != values.shape:
+        raise ValueError(f"Out shape is mismatched: {values.shape} is needed; got {out.shape}")
+    np.copyto(out, for_type(values, out.dtype), "unsafe")
+    return out
+
+
 def with_cast_operands(call: Call) -> Call:
     """The call, with those device arrays already converted that it would cast to integers."""
 
@@ -61,6 +71,10 @@ def with_cast_operands(call: Call) -> Call:
     if isinstance(call.function, np.ufunc) and is_unsafe:
         inputs, outputs = call.args[: call.function.nin], call.args[call.function.nin :]
         return replace(call, args=convert(inputs, call.get(None, "dtype")) + outputs)
+    if call.name in ("full", "full_like"):
+        dtype = call.get(2, "dtype")
+        dtype = call.first.dtype if dtype is None and call.name == "full_like" else dtype
+        return call.having(1, "fill_value", convert(call.get(1, "fill_value"), dtype))
     position = 1 if call.name == "copyto" and is_unsafe else _VALUE_POSITIONS.get(call.name)
     if position is not None and position < len(call.args) and isinstance(call.first, np.ndarray):
         return call.having(position, "", convert(call.args[position], call.first.dtype))

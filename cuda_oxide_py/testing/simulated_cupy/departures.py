@@ -27,7 +27,8 @@ def _flip(call: Call) -> Any:
 
 def _itself_if_unmoved(call: Call) -> Any:
     result = call.run()
-    return call.first if result.ndim < 2 else result
+    is_unmoved = (result.shape, result.strides) == (call.first.shape, call.first.strides)
+    return call.first if is_unmoved else result
 
 
 def _as_list(call: Call) -> Any:
@@ -67,6 +68,11 @@ def _histogram(call: Call) -> Any:
     return call.run()
 
 
+def _unique_values(call: Call) -> Any:
+    """They are sorted, which NumPy no longer promises."""
+    return np.sort(call.run())
+
+
 _RULES: dict[str, Rule] = {
     **algebra.RULES,
     **fourier.RULES,
@@ -80,6 +86,7 @@ _RULES: dict[str, Rule] = {
     "flip": _flip,
     "histogram": _histogram,
     "linspace": _linspace,
+    "unique_values": _unique_values,
 }
 
 

@@ -20,6 +20,7 @@ from . import rules
 from .array import empty_like, ndarray, shared, upload, view_in
 from .call import Call
 from .departures import perform
+from .keywords import by_position, check_keywords
 from .lacking import LackingAttribute, Partial
 from .layouts import Strided
 from .memory import OutOfMemoryError
@@ -65,9 +66,10 @@ def _positions(function: Function, *names: str) -> list[int]:
     return [index for index, name in enumerate(_parameters(function)) if name in names]
 
 
-def _may_overwrite(function: Function, args: tuple[Any, ...], keywords: dict[str, Any]) -> bool:
-    given = [args[at] for at in _positions(function, "overwrite_x") if at < len(args)]
-    return bool(keywords.get("overwrite_x", any(given)))
+def _overwritable(function: Function, args: tuple[Any, ...], keywords: dict[str, Any]) -> list[int]:
+    """The positions of the operands that the caller has given up."""
+    given = dict(zip(_parameters(function), args, strict=False)) | keywords
+    return [at for name, at in rules.OVERWRITES.items() if given.get(name)]
 
 
 class HostCall:
@@ -77,6 +79,8 @@ class HostCall:
         self.name, parts = name, name.split(".")
         # A rule names the function, with or without its class; or it names the whole module.
         self._keys = {parts[-1], ".".join(parts[-2:]), *parts[1:-1]}
+        short_name = name.removeprefix("cupy.").removeprefix("ndarray.")
+        self._short_name = rules.OLD_NAMES.get(short_name, short_name)
         self._operands: list[ndarray] = []
 
     def is_in(self, rule: frozenset[str]) -> bool:
@@ -84,11 +88,7 @@ class HostCall:
 
     def _check(self, function: Function, args: tuple[Any, ...], keywords: dict[str, Any]) -> None:
         """Refuse what CuPy refuses."""
-        refused = rules.NOT_KEYWORDS_OF_CUPY & keywords.keys()
-        if self.name.startswith("cupy.fft."):  # Only `cupyx.scipy.fft` takes these.
-            refused |= rules.HINTS & keywords.keys()
-        if refused and self.name != "cupy.copyto":
-            raise TypeError(f"{self.name} got an unexpected keyword argument {min(refused)!r}")
+        check_keywords(self.name, self._short_name, keywords, isinstance(function, np.ufunc))
         if isinstance(function, np.ufunc):
             for value in args:
                 is_operand = isinstance(value, (ndarray, *_NUMBERS)) or is_foreign(value)
@@ -161,31 +161,29 @@ class HostCall:
     def _written(
         self, function: Function, args: tuple[Any, ...], keywords: dict[str, Any]
     ) -> list[ndarray]:
-        writes_first = self.is_in(rules.WRITES_FIRST) or _may_overwrite(function, args, keywords)
-        positions = [0] if writes_first else _positions(function, "out", "output")
+        is_first = self.is_in(rules.WRITES_FIRST)
+        positions = [0] if is_first else _positions(function, "out", "output")
+        positions += _overwritable(function, args, keywords)
         outputs = [args[index] for index in positions if index < len(args)]
         outputs += [keywords.get("out"), keywords.get("output")]
         return [each for each in leaves(outputs) if isinstance(each, ndarray)]
 
     def _host_call(self, function: Function, args: tuple[Any, ...], given: dict[str, Any]) -> Call:
-        may_overwrite = _may_overwrite(function, args, given)
-        for at in _positions(function, "overwrite_x"):  # SciPy must not reuse memory its own way.
+        may_overwrite = bool(_overwritable(function, args, given))
+        for at in _positions(function, *rules.OVERWRITES):  # SciPy would reuse memory its own way.
             args = tuple(False if index == at else each for index, each in enumerate(args))
         args = self.to_host(args)
         keywords = {key: self.to_host(given[key]) for key in given if key not in rules.HINTS}
         if isinstance(keywords.get("axis"), list):  # NumPy takes only a tuple, and CuPy both.
             keywords["axis"] = tuple(keywords["axis"])
-        if self.is_in(rules.STABLE):
-            args, keywords["kind"] = args[:2], "stable"
         if self.is_in(rules.WRAPS_INDICES) and len(args) < 4:
             keywords.setdefault("mode", "wrap")
-        name = self.name.removeprefix("cupy.").removeprefix("ndarray.")
-        name = rules.OLD_NAMES.get(name, name)
-        return Call(name, function, args, keywords, self._operands, may_overwrite)
+        return Call(self._short_name, function, args, keywords, self._operands, may_overwrite)
 
     def run(self, function: Function, args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
-        if not args and keywords and (first := _first_parameter(function)) in keywords:
-            args = (keywords.pop(first),)  # The rules look for the operand there.
+        if keywords:  # The rules look for the operands by position.
+            first = _first_parameter(function)
+            args, keywords = by_position(self._short_name, args, keywords, first)
         if self.is_in(rules.CALLS_THE_METHOD) and _is_all_on_host(args):
             return function(*args, **keywords)
         self._check(function, args, keywords)

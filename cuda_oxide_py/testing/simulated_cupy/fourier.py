@@ -101,12 +101,21 @@ def _cosine(call: Call) -> Any:
         raise NotImplementedError(f"CuPy's {kind} has only the types 2 and 3; got {number}")
     result = call.run()
     axes = call.get(3, "axes") if kind.endswith("n") else call.get(3, "axis", -1)
-    if result.dtype.kind == "c" or (number == 2) == kind.startswith("i") or np.size(axes) == 0:
+    if result.dtype.kind == "c" or np.size(axes) == 0:
         return result
     axis = -1 if axes is None else int(np.ravel(axes)[-1])
+    if (number == 2) == kind.startswith("i"):
+        return Strided(_swapped(result, axis))
     backwards = axis if "dst" in kind else ()
     spectrum = np.flip(result, backwards).astype(np.promote_types(result.dtype, np.complex64))
     return Strided(np.flip(_swapped(spectrum, axis).real, backwards))
+
+
+def _resample(call: Call) -> Any:
+    result, axis = call.run(), call.get(3, "axis", 0)
+    if isinstance(result, tuple):
+        return Strided(_swapped(result[0], axis)), result[1]
+    return Strided(_swapped(result, axis))
 
 
 _ALL = f"{_COMPLEX} {_FROM_REAL} {_TO_REAL}"
@@ -115,4 +124,5 @@ RULES: dict[str, Rule] = {
     **for_each(_ALL, _transform, "cupyx.scipy.fft."),
     **for_each(_COMPLEX, _transform, "cupyx.scipy.fftpack."),
     **for_each("dct dctn dst dstn idct idctn idst idstn", _cosine, "cupyx.scipy.fft."),
+    "cupyx.scipy.signal.resample": _resample,
 }

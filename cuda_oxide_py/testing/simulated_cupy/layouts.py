@@ -45,7 +45,8 @@ def stored(host: HostArray, innermost: Sequence[int], room: Sequence[int] = ()) 
     inner = [axis % host.ndim for axis in innermost]
     order = [*(axis for axis in range(host.ndim) if axis not in inner), *inner]
     whole = np.empty([(room or host.shape)[axis] for axis in order], host.dtype)
-    copy: HostArray = whole.transpose(np.argsort(order))[(*map(slice, host.shape), ...)]
+    corner: Any = *map(slice, host.shape), ...
+    copy: HostArray = whole.transpose(np.argsort(order))[corner]
     copy[...] = host
     return copy
 
@@ -59,7 +60,9 @@ def _coordinates(call: Call) -> Any:
 
 
 def _ranks(call: Call) -> Any:
-    axis, result = call.get(1 if call.name == "argsort" else 2, "axis", -1), call.run()
+    is_sort = call.name == "argsort"
+    axis = call.get(1 if is_sort else 2, "axis", -1)
+    result = (call.having(2, "kind", "stable") if is_sort else call).run()
     return result if axis is None else Strided(stored(result, [axis]))
 
 
@@ -71,15 +74,33 @@ def _histogram(call: Call) -> Any:
     return Strided(stored(counts, (), [length + 2 for length in counts.shape])), *edges
 
 
-def _labels(call: Call) -> tuple[list[list[int]], list[int], list[HostArray]]:
-    """The labels of each operand of `einsum`, and of its result. An ellipsis gives negative ones."""
+def _samples(call: Call) -> Any:
+    """CuPy multiplies by the factor of the covariance from the left, and transposes that."""
+    result = call.run()
+    return Strided(stored(result, range(result.ndim - 1)))
+
+
+def _detrended(call: Call) -> Any:
+    result = call.run()
+    if call.get(2, "type", "linear") in ("c", "constant"):
+        return result
+    return Strided(stored(result, np.delete(range(result.ndim), call.get(1, "axis", -1)).tolist()))
+
+
+def einsum_operands(call: Call) -> list[HostArray]:
+    given = call.args[1:] if isinstance(call.first, str) else call.args[:-1:2]
+    return [np.asarray(each) for each in given]
+
+
+def _labels(call: Call, arrays: list[HostArray]) -> tuple[list[list[int]], list[int]]:
+    """The labels of `einsum`'s operands and result. An ellipsis gives negative ones."""
     output: Any
     if isinstance(call.first, str):
         left, arrow, right = call.first.replace(" ", "").replace("...", ".").partition("->")
         terms: Any = left.split(",")
-        arrays, output = call.args[1:], right if arrow else None
+        output = right if arrow else None
     else:
-        arrays, terms = call.args[:-1:2], call.args[1::2]
+        terms = call.args[1::2]
         output = call.args[-1] if len(call.args) % 2 else None
 
     def expand(term: Any, ndim: int) -> list[int]:
@@ -91,23 +112,27 @@ def _labels(call: Call) -> tuple[list[list[int]], list[int], list[HostArray]]:
                 labels.append(ord(each) if isinstance(each, str) else each)
         return labels
 
-    inputs = [expand(term, np.ndim(array)) for term, array in zip(terms, arrays, strict=True)]
+    inputs = [expand(term, array.ndim) for term, array in zip(terms, arrays, strict=True)]
     uses = collections.Counter(label for labels in inputs for label in labels)
     if output is None:
         result = sorted(label for label in uses if label < 0 or uses[label] == 1)
     else:
         result = expand(output, len(output) - 1 + sum(label < 0 for label in uses))
-    return inputs, result, [np.asarray(each) for each in arrays]
+    return inputs, result
 
 
-def einsum_layout(call: Call, result: HostArray) -> HostArray | Strided:
+def einsum_layout(call: Call, result: HostArray) -> Strided:
     """CuPy folds the operands from the last, by batched matrix products, and transposes the end."""
-    inputs, output, arrays = _labels(call)
+    arrays = einsum_operands(call)
+    inputs, output = _labels(call, arrays)
     pending = [
         {label for label, length in zip(labels, array.shape, strict=True) if length != 1}
         for labels, array in zip(inputs, arrays, strict=True)
     ]
-    held, order = pending.pop(), output
+    held, order = pending.pop(), list(dict.fromkeys(inputs[-1]))
+    summed = [axis for axis, label in enumerate(inputs[-1]) if label not in output]
+    if not pending and reduces_in_fortran_order(arrays[0], summed, 1):
+        order.reverse()
     while pending:
         other = pending.pop()
         needed = set(output).union(*pending)
@@ -129,4 +154,6 @@ RULES: dict[str, Rule] = {
     **for_each("mask_indices nonzero where", _coordinates),
     **for_each("argpartition argsort", _ranks),
     **for_each("histogram2d histogramdd", _histogram),
+    "cupyx.scipy.signal.detrend": _detrended,
+    "random.multivariate_normal": _samples,
 }

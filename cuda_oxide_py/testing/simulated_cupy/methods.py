@@ -63,6 +63,8 @@ def array(
     blocking: bool = False,
 ) -> Any:
     """CuPy's, which copies what is on another device even when it is asked not to copy."""
+    if subok:
+        raise NotImplementedError("CuPy's array does not take subok=True")
     elsewhere = isinstance(obj, ndarray) and obj.data.device_id != get_device_id()
     if isinstance(obj, np.ndarray) and order in (None, "K", "A"):
         order = "F" if obj.flags.fnc else "C"  # An upload keeps no other order of axes.
@@ -76,7 +78,10 @@ array.__module__ = "cupy"  # So a pickle of an array also opens with CuPy itself
 def asarray(
     a: object, dtype: Any = None, order: Any = None, *, copy: Any = None, blocking: bool = False
 ) -> Any:
-    return array(a, dtype, copy, order)
+    result = array(a, dtype, copy, order)
+    if copy is False and isinstance(a, ndarray | np.ndarray) and result is not a:
+        raise ValueError("this conversion needs a copy, and copy=False forbids one")
+    return result
 
 
 def get(

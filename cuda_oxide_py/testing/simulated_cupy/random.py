@@ -16,6 +16,7 @@ _OF_A_GENERATOR = """
     logseries poisson power random standard_exponential standard_gamma standard_normal uniform
 """
 _BELOW_ONE = ("rand", "random", "random_sample")
+_ONLY_WIDE_FLOATS = (*_BELOW_ONE, "normal", "randn", "standard_normal")
 _ALIASES = dict.fromkeys(("ranf", "sample"), "random_sample")
 
 
@@ -25,6 +26,10 @@ def _with_dtype(draw: Function, name: str) -> Function:
     def typed(*args: Any, dtype: Any = None, out: Any = None, **keywords: Any) -> Any:
         if args and isinstance(args[-1], type | np.dtype | str):
             dtype, args = args[-1], args[:-1]
+        if name in _ONLY_WIDE_FLOATS and dtype is not None and np.dtype(dtype).char not in "fd":
+            raise TypeError(f"cupy.random.{name} gives only float32 and float64; got {dtype}")
+        if name == "choice" and len(args) < 2 and keywords.get("size") is None:
+            raise NotImplementedError("cupy.random.choice needs a size")
         if out is not None:
             out[...] = typed(*args, dtype=out.dtype, **keywords | {"size": out.shape})
             return out

@@ -1,5 +1,6 @@
-"""What NumPy accepts and CuPy does not. Code that relied on it would pass here and fail on a GPU."""
+"""What NumPy accepts and CuPy does not. Code that used it would pass here and fail on a GPU."""
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -54,6 +55,32 @@ def _has_rank_outside(arrays: Any, *ranks: int) -> bool:
     return any(np.ndim(each) not in ranks for each in arrays)
 
 
+def _asks_for_unstable_sort(call: Call) -> bool:
+    return call.get(2, "kind") not in (None, "stable")
+
+
+def _has_number_out_of_range(call: Call) -> bool:
+    values = call.args[1:] if call.name == "where" else (*call.args[:3], *call.keywords.values())
+    values = tuple(each for each in values if each is not None)
+    if not values or (dtype := np.result_type(*values)).kind not in "iu":
+        return False
+    limits = np.iinfo(dtype)
+    return any(type(each) is int and not limits.min <= each <= limits.max for each in values)
+
+
+def _has_huge_integer(call: Call) -> bool:
+    return any(type(each) is int and not -(2**63) <= each < 2**64 for each in call.args)
+
+
+def _needs_general_eigenvalues(call: Call) -> bool:
+    matrix = call.first
+    if call.name == "roots":
+        terms = len(np.trim_zeros(matrix, "f")) if matrix.ndim == 1 else 0
+        return terms > 3 or (terms == 3 and matrix[-1] != -matrix[-3])
+    is_square = matrix.ndim == 2 and matrix.shape[0] == matrix.shape[1]
+    return is_square and not np.array_equal(matrix, matrix.conj().T)
+
+
 # The functions, the test of a call, CuPy's exception, and what the functions do not take.
 _LIMITS: list[tuple[str, Callable[[Call], Any], type[Exception], str]] = [
     (
@@ -106,17 +133,39 @@ _LIMITS: list[tuple[str, Callable[[Call], Any], type[Exception], str]] = [
         ValueError,
         "an empty array",
     ),
+    ("argsort sort", _asks_for_unstable_sort, ValueError, "a `kind` other than 'stable'"),
+    ("clip where", _has_number_out_of_range, OverflowError, "an integer that its type cannot hold"),
+    (
+        "equal greater greater_equal less less_equal not_equal",
+        _has_huge_integer,
+        OverflowError,
+        "an integer of more than 64 bits",
+    ),
+    ("item", lambda call: len(call.args) > 1, TypeError, "an index"),
+    ("pad", lambda call: call.get(2, "mode") == "median", ValueError, "the mode 'median'"),
+    (
+        "poly roots",
+        _needs_general_eigenvalues,
+        NotImplementedError,
+        "an operand that needs the eigenvalues of a matrix that is not Hermitian",
+    ),
+    (
+        "cupyx.scipy.signal.convolve cupyx.scipy.signal.correlate",
+        lambda call: np.ndim(call.first) > 1 and call.get(3, "method", "auto") == "auto",
+        NotImplementedError,
+        "arrays with several axes, unless `method` is 'direct' or 'fft'",
+    ),
 ]
-_LIMIT_OF = {name: limit[1:] for limit in _LIMITS for name in limit[0].split()}
+
+
+@functools.cache
+def _limits_of(name: str) -> list[tuple[Callable[[Call], Any], type[Exception], str]]:
+    return [limit[1:] for limit in _LIMITS if name in limit[0].split()]
 
 
 def check(call: Call) -> None:
-    owner, _, method = call.name.rpartition(".")
     if isinstance(getattr(call.function, "__self__", None), np.ufunc):
-        check_ufunc_method(call.function.__self__.__name__, method)
-    if owner == "fft" and "out" in call.keywords:
-        raise TypeError(f"cupy.{call.name} got an unexpected keyword argument 'out'")
-    if call.name in _LIMIT_OF and call.operands:
-        is_refused, error, what = _LIMIT_OF[call.name]
+        check_ufunc_method(call.function.__self__.__name__, call.function.__name__)
+    for is_refused, error, what in _limits_of(call.name) if call.operands and call.args else ():
         if is_refused(call):
             raise error(f"CuPy's {call.name} does not take {what}")

@@ -88,9 +88,9 @@ GIVES_HOST_VALUE = _DESCRIBE_AN_ARRAY | {"item", "tolist"}
 LEAVES_UNWRITTEN = _names("empty empty_like")
 COPIES = _names("array ascontiguousarray asfortranarray astype copy")
 
-STABLE = _names("argsort")
 WRAPS_INDICES = _names("put take")
 
-# These keywords only steer how CuPy does the work.
-HINTS = _names("blocking overwrite_a overwrite_b overwrite_input overwrite_x plan")
-NOT_KEYWORDS_OF_CUPY = _names("initial where")
+# Each of these keywords lets a function write over the operand at this position.
+OVERWRITES = {"overwrite_x": 0, "overwrite_a": 0, "overwrite_b": 1}
+# NumPy and SciPy are not given these. The rules follow CuPy where one changes a result.
+HINTS = _names("blocking overwrite_input plan") | OVERWRITES.keys()

@@ -22,7 +22,9 @@ def _record(batch):
     import cupyx.scipy.fftpack
     import cupyx.scipy.linalg
     import cupyx.scipy.ndimage
+    import cupyx.scipy.signal
     import cupyx.scipy.special
+    import cupyx.scipy.stats
 
     assert not hasattr(cupy, "is_simulated"), "the stand-in cannot be its own reference"
     found = {}
