@@ -32,7 +32,7 @@ from ..support.callsite import warn
 from ..support.with_block import undoing
 from ..typing import Arrays, StreamLike
 from ..views import elements
-from . import cupy_usage
+from . import cupy_usage, subprocesses
 from .races import RaceFinder
 from .tensor_addresses import TensorAddress, patch_data_ptr
 
@@ -223,7 +223,8 @@ def patch_cupy(strict: bool = False) -> contextlib.AbstractContextManager[object
     On a GPU this raises `OxideError` without CuPy.
 
     The patch starts at this call, and reaches the kernels that are made from then on. It lasts for
-    the process, or in a `with` statement until the block ends.
+    the process, or in a `with` statement until the block ends. Python processes that are started
+    meanwhile inherit it through the environment.
     """
     undo = _install_stand_in(strict) if _simulates() else contextlib.ExitStack()
     try:
@@ -238,4 +239,5 @@ def patch_cupy(strict: bool = False) -> contextlib.AbstractContextManager[object
         for name, ours in (_STRICT if strict else _LENIENT).items():
             undo.callback(setattr, module, name, getattr(module, name))
             setattr(module, name, ours)
+    subprocesses.pass_patch_on(strict, undo)
     return undoing(undo)

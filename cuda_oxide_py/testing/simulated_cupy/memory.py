@@ -105,6 +105,14 @@ def alloc(size: int) -> MemoryPointer:
     return MemoryPointer(Memory(size), 0)
 
 
+def pointer_at(address: int) -> MemoryPointer | None:
+    """The pointer for a plain address, if that is in one of the stand-in's allocations."""
+    for reference in _live.valuerefs():
+        if (memory := reference()) and 0 <= address - memory.ptr < memory.size:
+            return MemoryPointer(memory, address - memory.ptr)
+    return None
+
+
 def host_bytes(address: int, nbytes: int, owner: object) -> npt.NDArray[np.uint8]:
     """The bytes at an address as a NumPy array, which keeps their owner alive."""
     interface = {"version": 3, "shape": (nbytes,), "typestr": "|u1", "data": (address or 1, False)}

@@ -4,18 +4,31 @@ import contextlib
 import functools
 import importlib
 from collections.abc import Callable, Iterator
-from types import ModuleType, SimpleNamespace
+from types import ModuleType
 from typing import Any
 
 import numpy as np
 
-from ...backends import active
 from ...compat.cupy_private import MODULES_WITH_RAW_CLASSES, UTILITIES
-from . import indexing, memory, methods, random, rules, streams
+from . import (
+    bindings,
+    catalogue,
+    fft_plans,
+    indexing,
+    memory,
+    methods,
+    random,
+    rules,
+    sparse,
+    sparse_solvers,
+    streams,
+    testing,
+    textures,
+)
 from .array import ndarray, shared
 from .elementwise import ElementwiseKernel
 from .forwarding import Forwarded, Function, forward, ufunc
-from .lacking import LackingAttribute
+from .lacking import LackingAttribute, makes_placeholder, placeholder
 from .reduction import ReductionKernel
 from .shared_names import SHARED
 from .streams import Device
@@ -24,9 +37,6 @@ CORE = MODULES_WITH_RAW_CLASSES[1]
 _SCIPY = """
     fft fftpack interpolate linalg ndimage signal signal.windows spatial spatial.distance special
     stats
-"""
-_ASSERTIONS = """
-    allclose array_almost_equal array_almost_equal_nulp array_equal array_less array_max_ulp
 """
 # The module that each takes its other names from.
 SOURCES = {
@@ -87,20 +97,11 @@ def time_range(*args: object, **keywords: object) -> Iterator[None]:
     yield
 
 
-def _assertion(name: str) -> Function:
-    def check(actual: Any, desired: Any, *args: Any, **keywords: Any) -> None:
-        __tracebackhide__ = True
-        getattr(np.testing, name)(*map(methods.asnumpy, (actual, desired)), *args, **keywords)
-
-    return check
-
-
 def _pinned(create: Function) -> Function:
     return lambda like, *args, **keywords: create(getattr(like, "_host", like), *args, **keywords)
 
 
 _pool, _pinned_pool = memory.MemoryPool(), memory.PinnedMemoryPool()
-_plan_cache = SimpleNamespace(clear=_ignore, set_size=_ignore, set_memsize=_ignore)
 _KERNELS = _named(ndarray, ufunc, ElementwiseKernel, ReductionKernel)
 _DEVICE = _named(Device, streams.get_device_id)
 _STREAM = _named(
@@ -117,7 +118,6 @@ _MEMORY = _named(
     # There is one kind of memory, so no allocator can make a difference.
     "set_allocator": _ignore,
     "get_allocator": lambda: _pool.malloc,
-    "using_allocator": contextlib.nullcontext,
     "ManagedMemory": type("ManagedMemory", (memory.Memory,), {}),
     "malloc_managed": memory.alloc,
 }
@@ -138,15 +138,28 @@ MEMBERS: dict[str, dict[str, Any]] = {
         "isfortran": lambda a: a.flags.fnc,
         "asanyarray": methods.asarray,
         "from_dlpack": shared,
+        "vectorize": makes_placeholder("cupy.vectorize"),
         "get_array_module": _array_module("cupy", "numpy"),
         "get_default_memory_pool": lambda: _pool,
         "get_default_pinned_memory_pool": lambda: _pinned_pool,
         "_default_memory_pool": _pool,  # Libraries use it, private though it is.
     },
-    CORE: _KERNELS,
+    CORE: {
+        **_KERNELS,
+        "create_reduction_func": makes_placeholder(f"{CORE}.create_reduction_func"),
+        "create_ufunc": makes_placeholder(f"{CORE}.create_ufunc"),
+    },
     UTILITIES: _named(memoize),
-    "cupy.cuda": {**_DEVICE, **_STREAM, **_MEMORY, **_PINNED, "is_available": lambda: True},
+    "cupy.cuda": {
+        **_DEVICE,
+        **_STREAM,
+        **_MEMORY,
+        **_PINNED,
+        "is_available": lambda: True,
+        "using_allocator": contextlib.nullcontext,
+    },
     "cupy.cuda.compiler": _named(CompileException),
+    "cupy.cuda.cufft": _named(fft_plans.Plan1d, fft_plans.PlanNd),
     "cupy.cuda.device": _DEVICE,
     "cupy.cuda.function": _named(memory.CPointer),
     "cupy.cuda.memory": {
@@ -156,26 +169,16 @@ MEMBERS: dict[str, dict[str, Any]] = {
     },
     "cupy.cuda.nvtx": dict.fromkeys(("Mark", "RangePush", "RangePop"), _ignore),
     "cupy.cuda.pinned_memory": _PINNED,
-    "cupy.cuda.runtime": {
-        "CUDARuntimeError": streams.CUDARuntimeError,
-        "is_hip": False,
-        "deviceSynchronize": lambda: Device().synchronize(),
-        "getDevice": streams.get_device_id,
-        "getDeviceCount": lambda: active().device_count(),
-        "getDeviceProperties": streams.device_properties,
-        "memGetInfo": lambda: Device().mem_info,
-        "setDevice": lambda device: _ignore(Device(device).use()),
-        **dict.fromkeys(("driverGetVersion", "runtimeGetVersion"), lambda: 12090),
-    },
+    "cupy.cuda.runtime": {**bindings.RUNTIME, **textures.RUNTIME_NAMES},
     "cupy.cuda.stream": _STREAM,
-    "cupy.fft.config": {"get_plan_cache": lambda: _plan_cache, "clear_plan_cache": _ignore},
+    "cupy.cuda.texture": textures.NAMES,
+    "cupy.fft": {"config": fft_plans.config},
     "cupy.random": _named(
         random.Generator, random.RandomState, random.default_rng, random.get_random_state
     ),
-    "cupy.testing": {
-        f"assert_{name}": _assertion(f"assert_{name}") for name in _ASSERTIONS.split()
-    },
+    "cupy.testing": testing.NAMES,
     "cupyx": {
+        "GeneralizedUFunc": makes_placeholder("cupyx.GeneralizedUFunc"),
         "empty_pinned": np.empty,
         "zeros_pinned": np.zeros,
         "empty_like_pinned": _pinned(np.empty_like),
@@ -185,27 +188,31 @@ MEMBERS: dict[str, dict[str, Any]] = {
         "scatter_max": functools.partial(indexing.scatter, np.maximum),
         "scatter_min": functools.partial(indexing.scatter, np.minimum),
     },
+    "cupyx.jit": {"rawkernel": lambda **settings: makes_placeholder("cupyx.jit.rawkernel")},
     "cupyx.profiler": _named(time_range),
     "cupyx.scipy": {"get_array_module": _array_module("cupyx.scipy", "scipy")},
-    "cupyx.scipy.fftpack": {"get_fft_plan": lambda *args, **keywords: contextlib.nullcontext()},
+    "cupyx.scipy.fft": _named(fft_plans.get_fft_plan),
+    "cupyx.scipy.fftpack": _named(fft_plans.get_fft_plan),
+    "cupyx.scipy.sparse": sparse.NAMES,
+    "cupyx.scipy.sparse.linalg": sparse_solvers.NAMES,
+    "cupy_backends.cuda.api.driver": bindings.DRIVER,
+    "cupy_backends.cuda.libs.nvrtc": bindings.NVRTC,
 }
-
-
-def source_names(module: str) -> list[str]:
-    return dir(importlib.import_module(SOURCES[module])) if module in SOURCES else []
 
 
 def forwarded_member(module: str, name: str) -> Any:
     """A module's member that is not its own. Raises `LackingAttribute` if there is none."""
     full_name = f"{module}.{name}"
-    if module == "cupy.random":
+    if module == "cupy.random" and catalogue.has_name(module, name):
         return random.function(name)
     if module not in SOURCES or name.startswith("_"):
         raise LackingAttribute(full_name)
+    if module not in SHARED and not catalogue.has_name(module, name):
+        raise LackingAttribute(full_name)  # It is SciPy's alone, so it would fail on a GPU.
     try:
         source = importlib.import_module(SOURCES[module])
     except ImportError:
-        raise LackingAttribute(f"{full_name}, because SciPy is not installed") from None
+        return placeholder(full_name, ", because SciPy is not installed")
     name = rules.OLD_NAMES.get(name, name)
     if not hasattr(source, name) or (module in SHARED and name not in SHARED[module]):
         raise LackingAttribute(full_name)
