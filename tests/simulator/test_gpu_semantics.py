@@ -133,6 +133,23 @@ def test_a_shared_variable_with_a_constructor_is_no_unwritten_read():
     ox.testing.reset()
 
 
+@pytest.mark.sim
+@pytest.mark.filterwarnings("ignore:.*cannot see what these pointers reach")
+def test_a_table_of_pointers_is_within_bounds_under_the_patch():
+    code = f"{KERNEL}k(const float** rows, float* y, int n) {{ y[n] = rows[0][1] + rows[1][2]; }}"
+    with ox.testing.patch_cupy(), checking("all"):
+        import cupy
+
+        a, b, y = cupy.arange(3, dtype="f4"), cupy.ones(3, "f4"), cupy.zeros(2, "f4")
+        rows, kernel = cupy.array([a.data.ptr, b.data.ptr], "u8"), cupy.RawKernel(code, "k")
+        kernel((1,), (1,), (rows, y[:1], np.int32(0)))
+        assert y.get().tolist() == [2, 0]
+        with pytest.raises(ox.DeviceError, match=r"bounds check.*`y\[1\]`"):
+            kernel((1,), (1,), (rows, y[:1], np.int32(1)))
+            y.get()
+    ox.testing.reset()
+
+
 def ptx(text, *inputs, output="r"):
     listed = ", ".join(f'"{output}"({each})' for each in inputs)
     return f'[&] {{ auto r = a; asm volatile("{text}" : "={output}"(r) : {listed}); return r; }}()'

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from signature_cases import CASES, KERNELS
 
+from cuda_oxide_py.compiler import nvrtc, toolkit
 from cuda_oxide_py.compiler.signature import parse_signature
 from cuda_oxide_py.compiler.source import Source
 from cuda_oxide_py.driver.code import Geometry
@@ -16,6 +17,7 @@ from cuda_oxide_py.errors import CompileError
 from cuda_oxide_py.simulator.arena import arena, as_bytes
 from cuda_oxide_py.simulator.function import Fault
 from cuda_oxide_py.simulator.simt import compile_module
+from cuda_oxide_py.simulator.simt.module import unchecked_modules
 
 GROUPS = "#include <cooperative_groups/reduce.h>\nnamespace cg = cooperative_groups;\n"
 POISON = np.array(0xCDCDCDCD, np.uint32).view(np.int32)
@@ -176,7 +178,7 @@ def test_math_and_intrinsics_match_numpy():
     x = np.float32(0.7)
     expected = {
         "sinf(x) + cos(x) + __expf(x)": np.sin(x) + np.cos(x) + np.exp(x),
-        "pow(x, 2) + pow(2, x) + sqrt(9) + fmax(x, 1.0)": x**2 + 2**x + 4,
+        "pow(x, 2) + pow(2.f, x) + sqrt(9.) + fmax(x, 1.f)": x**2 + 2**x + 4,
         "rsqrtf(x) + sinpif(x) + cospi(x)": x**-0.5 + np.sin(np.pi * x) + np.cos(np.pi * x),
         "min(3, 4u) + max(x, 0.1) + abs(-x) + sizeof(exp(x))": 7 + 2 * x,
         "__popc(0xF0F) + __clz(1) + __ffs(8) + __brev(1u << 30)": 8 + 31 + 4 + 2,
@@ -302,21 +304,38 @@ def test_kernels_are_found_by_plain_name_expression_and_symbol():
 
 
 def test_options_apply_and_a_changed_header_is_compiled_again(tmp_path):
-    options = ("-DA=1", "-D", "T=20", f"--include-path={tmp_path}", "--std=c++11", "-use_fast_math")
-    before = "#include <mine.h>\n#include <cuda_fp8.h>\n#include <cupy/complex.cuh>\n" + GROUPS
+    options = (
+        "-DUNITS=1",
+        "-D",
+        "TENS=20",
+        f"--include-path={tmp_path}",
+        "--std=c++11",
+        "-use_fast_math",
+    )
+    before = "#include <mine.h>\n#include <cuda_fp8.h>\n"
     out = device([0])
     for value in (300, 400):
         (tmp_path / "mine.h").write_text(f"#define B {value}")
-        body = "*y = A + T + B + (__cplusplus != 201103L);"
+        body = "*y = UNITS + TENS + B + (__cplusplus != 201103L);"
         run(kernel("int* y", body, before, options=options), 1, 1, out)
         assert out[0] == value + 21
 
 
 def test_c_headers_exist_only_for_nvcc():
     out = device([0])
-    run(kernel("int32_t* y", "*y = INT_MAX;", "#include <stdint.h>", backend="nvcc"), 1, 1, out)
+    run(
+        kernel(
+            "int32_t* y",
+            "*y = uint(INT_MAX);",
+            "#include <stdint.h>\n#include <limits.h>",
+            backend="nvcc",
+        ),
+        1,
+        1,
+        out,
+    )
     assert out[0] == 2**31 - 1
-    with pytest.raises(CompileError, match=r"no header stdint\.h"):
+    with pytest.raises(CompileError, match=r'open source file "stdint\.h"'):
         kernel("", "", "#include <stdint.h>")
 
 
@@ -418,13 +437,13 @@ def test_launches_and_faults_work_from_any_thread(faulty):
 @pytest.mark.parametrize(
     ("before", "body", "cause"),
     [
-        ("", 'asm volatile("exit;");', r"kernel\.cu:2: .* cannot run inline PTX"),
-        ("", "tex2D<float>(0, 0, 0);", r"cannot run textures \(tex2D\)"),
-        ("", "k<<<1, 1>>>();", "launches from device code"),
+        ("", 'asm volatile("pmevent 1;");', r"kernel\.cu:2: .* cannot run inline PTX \(pmevent\)"),
+        ("", "texCubemap<float>(0, 0, 0, 0);", r"cannot run cube maps .*\(texCubemap\)"),
+        ("", "*(volatile int*)malloc(4) = 1;", "device heap allocation"),
         ("#include <mma.h>", "", r"kernel\.cu:1:.* no header mma\.h"),
-        ("__device__ int elsewhere();", "elsewhere();", r"no definition of elsewhere\(\)"),
-        ("", "__shared__ volatile char s[49153]; s[t] = 0;", "49153 bytes"),
-        ("__device__ int a; __device__ int b = a;", "", "constant initializer"),
+        ("__device__ int elsewhere();", "elsewhere();", "Unresolved extern function"),
+        ("", "__shared__ volatile char s[49153]; s[t] = 0;", "too much shared data"),
+        ("__device__ int a; __device__ int b = a;", "", "dynamic initialization is not supported"),
     ],
 )
 def test_what_cannot_run_is_refused_by_name(before, body, cause):
@@ -433,7 +452,7 @@ def test_what_cannot_run_is_refused_by_name(before, body, cause):
 
 
 def test_an_unknown_option_is_refused_by_name():
-    with pytest.raises(CompileError, match="option '-fplugin=x'"):
+    with pytest.raises(CompileError, match="option -fplugin"):
         kernel("", "", options=("-fplugin=x",))
 
 
@@ -441,6 +460,46 @@ def test_a_compile_error_shows_the_users_line_in_windows_text():
     code = '\ufeff// one\r\nextern "C" __global__ void k() {\r\n  missing();\r\n}'
     with pytest.raises(CompileError) as caught:
         compile_module(Source(code, filename="mine.cu"), ("k",))
-    assert "mine.cu:3: error: 'missing'" in str(caught.value)
-    assert str(caught.value).endswith("\n    missing();")
+    assert 'mine.cu(3): error: identifier "missing"' in str(caught.value)
+    assert "\n    missing();" in str(caught.value)
     assert "__ox" not in str(caught.value)
+
+
+def test_with_no_nvrtc_a_kernel_runs_and_is_counted_as_unchecked(monkeypatch):
+    def missing():
+        raise CompileError("NVRTC is missing")
+
+    before, out = unchecked_modules(), device([0])
+    kernel(
+        "int* y", "*y = 6;", options=("--Ofast-compile=max",) * (nvrtc.identity()[:2] >= [12, 9])
+    )
+    assert unchecked_modules() == before
+    monkeypatch.setattr(nvrtc, "identity", missing)
+    run(kernel("int* y", "*y = 7;"), 1, 1, out)
+    assert (out[0], unchecked_modules()) == (7, before + 1)
+    with pytest.raises(CompileError, match=r"kernel\.cu:2: error: 'missing'.*\n.*missing\(\);"):
+        kernel("", "missing();")
+    with pytest.raises(CompileError, match=r"kernel\.cu:2: .* launches from device code"):
+        kernel("", "k<<<1, 1>>>();")
+    with pytest.raises(CompileError, match="49153 bytes"):
+        kernel("", "__shared__ volatile char s[49153]; s[t] = 0;")
+    with pytest.raises(CompileError, match=r"no definition of elsewhere\(\)"):
+        kernel("", "elsewhere();", "__device__ int elsewhere();")
+    with pytest.raises(CompileError, match="constant initializer"):
+        kernel("", "", "__device__ int a; __device__ int b = a;")
+    with pytest.raises(CompileError, match="option '-fplugin=x'"):
+        kernel("", "", options=("-fplugin=x",))
+
+
+def test_a_header_that_only_this_machine_lacks_is_no_refusal(monkeypatch):
+    monkeypatch.setattr(toolkit, "cuda_headers", lambda major: [])
+    before, out = unchecked_modules(), device([0])
+    run(
+        kernel("int* y", "*y = 1 + sizeof(curandState) / 99;", "#include <curand_kernel.h>\n"),
+        1,
+        1,
+        out,
+    )
+    assert (out[0], unchecked_modules()) == (1, before + 1)
+    with pytest.raises(CompileError, match=r'open source file "nowhere\.h"'):
+        kernel("", "", "#include <nowhere.h>")

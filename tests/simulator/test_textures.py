@@ -90,6 +90,8 @@ def test_sampling_follows_the_address_mode_and_the_filter(tex, axes, linear):
             * padded.T[tuple((first + corner).astype(int).T)]
             for corner in itertools.product((0, 1), repeat=axes)
         )
+        if (axes, linear, mode) == (1, 1, BORDER):  # It reads at y = 0, half in that axis' border.
+            expected = (expected + 3) / 2
         settings = {"filterMode": linear, "normalizedCoords": normalized, "borderColors": [3]}
         texture = tex.texture(tex.array(values), mode, **settings)
         found = tex.run(f"sample{axes}", texture, points / lengths if normalized else points)
@@ -100,6 +102,41 @@ def test_a_weight_has_eight_bits(tex):
     texture = tex.texture(tex.array(np.array([0, 256], "f4")), filterMode=1)
     beyond = np.random.default_rng(0).random(200, "f4")
     assert_array_equal(tex.run("sample1", texture, beyond + 0.5), np.rint(256 * beyond))
+
+
+# Positions between texels, and the weights that an H200 gave each corner, all in 256ths.
+BEYOND = [(217, 163, 130), (208, 166, 233), (128, 155, 248), (143, 239, 71), (220, 5, 138)]
+WEIGHTS = {
+    2: [(14, 79, 25, 138), (17, 73, 31, 135), (51, 50, 77, 78), (8, 9, 105, 134), (35, 216, 1, 4)],
+    3: [
+        (7, 39, 12, 68, 7, 40, 13, 70),
+        (1, 7, 3, 12, 15, 66, 29, 123),
+        (2, 2, 2, 2, 49, 49, 75, 75),
+        (5, 7, 77, 96, 2, 3, 29, 37),
+        (17, 99, 0, 2, 19, 117, 0, 2),
+    ],
+}
+
+
+@pytest.mark.parametrize("axes", WEIGHTS)
+def test_the_weights_of_corners_are_rounded_as_by_the_hardware(tex, axes):
+    for corner, values in enumerate(np.eye(2**axes, dtype="f4")):
+        texture = tex.texture(tex.array(values.reshape([2] * axes)), filterMode=1)
+        found = 256 * tex.run(f"sample{axes}", texture, np.array(BEYOND) / 256 + 0.5)
+        assert found.tolist() == [each[corner] for each in WEIGHTS[axes]]
+
+
+def test_narrow_channels_and_coordinates_lose_the_hardwares_bits(tex):
+    at = np.array([217, 69]) / 256 + 0.5
+    bytes_ = tex.texture(tex.array(np.array([10, 200], "u1")), filterMode=1, readMode=1)
+    assert_allclose(tex.run("sample1", bytes_, at) * 65535, [43961, 15731], rtol=2e-7)
+    halves = tex.texture(tex.array(np.array([1.001, 3.3], "f2")), filterMode=1)
+    assert_array_equal(tex.run("sample1", halves, at), [2.951171875, 1.62109375])
+    ramp = tex.texture(tex.array(np.arange(10, dtype="f4")), normalizedCoords=1)
+    assert_array_equal(tex.run("sample1", ramp, np.arange(10) / 10), [0, 0, 1, 2, 3, 5, 5, 6, 7, 8])
+    settings = {"readMode": 1, "borderColors": [5, 0.3, -1, 0.5]}
+    framed = tex.texture(tex.array(np.ones(4, "u1"), channels=4), BORDER, **settings)
+    assert_allclose(tex.run("floats", framed, [-1], channels=4) * 255, [255, 76, 0, 127], rtol=1e-6)
 
 
 @pytest.mark.parametrize("dtype", ["u1", "i1", "u2", "i2", "f2"])
@@ -178,4 +215,11 @@ def test_a_bad_surface_access_faults(tex, name, point, words):
     surface = tex.names.SurfaceObject(tex.array(np.zeros((2, 3), "f4"), flags=2))
     with pytest.raises(ox.DeviceError, match=words):
         tex.run(name, surface, [point])
+    ox.testing.reset()
+
+
+@pytest.mark.sim
+def test_a_fetch_that_a_gpu_answers_with_zero_faults(tex):
+    with pytest.raises(ox.DeviceError, match="tex1Dfetch reads only linear memory"):
+        tex.run("fetch", tex.texture(tex.array(np.ones(4, "f4"))), [1])
     ox.testing.reset()

@@ -4,8 +4,11 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+import numpy as np
+import numpy.typing as npt
+
 from ...compiler.parameters import Kind, Parameter
-from ..arena import PAGE, SIZE, arena
+from ..arena import PAGE, SIZE, arena, as_bytes
 from ..checks import GivenBytes, counted
 from ..memory import locate
 from .translate import Declared
@@ -64,6 +67,25 @@ def _allocation(address: int) -> GivenBytes | None:
     return None if found is None else GivenBytes(found.start, found.end)
 
 
+def _is_table(parameter: Parameter) -> bool:
+    item = parameter.target
+    has_fields = item is not None and item.layout is not None and item.may_hold_pointers
+    return has_fields or parameter.kind == Kind.POINTER
+
+
+def _allocations_in(
+    holders: Iterable[bytes | npt.NDArray[np.uint8]], known: Sequence[GivenBytes]
+) -> set[GivenBytes]:
+    """Those that the words of `holders` point into, unless a known view has the address."""
+    found = set()
+    for holder in holders:
+        words = np.frombuffer(holder, np.uint64, len(holder) // 8)
+        for address in np.unique(words[words - np.uint64(arena().base) < SIZE]).tolist():
+            if not any(each.holds(address) for each in known) and (view := _allocation(address)):
+                found.add(view)
+    return found
+
+
 def arrays_of(
     parameters: Sequence[Parameter],
     declared: Sequence[Declared],
@@ -72,6 +94,7 @@ def arrays_of(
 ) -> Iterator[Array]:
     """Pair each pointer with the view that it was made from. With no views, only it is known."""
     unclaimed = list(views or ())
+    holders: list[bytes | npt.NDArray[np.uint8]] = []  # Bytes in which there may be pointers.
     for index, (parameter, argument) in enumerate(zip(parameters, arguments, strict=True)):
         address = int.from_bytes(argument[:8], "little")
         if parameter.takes_array and address:
@@ -80,6 +103,8 @@ def arrays_of(
             holding = (each for each in unclaimed if each.holds(address))
             if view := next(starting, None) or next(holding, None):
                 unclaimed.remove(view)
+                if _is_table(parameter) and _allocation(view.start):
+                    holders.append(as_bytes(view.start, view.end - view.start))
             name, restricted = declared[index]
             yield Array(
                 name or f"args[{index}]",
@@ -92,11 +117,16 @@ def arrays_of(
                 restricted=restricted,
                 padding=_padding(parameter),
             )
+        elif parameter.layout is not None and parameter.may_hold_pointers:
+            holders.append(argument)
         elif views is not None and len(argument) == 8:
             # An address that is passed as an integer is a bare pointer too.
             is_given = any(each.holds(address) for each in views)
             if not is_given and (view := _allocation(address)):
                 yield Array("", f"the allocation at parameter {index + 1}", view, view.start)
+    if views and not unclaimed:  # Then nothing has said what stored pointers may reach.
+        for view in _allocations_in(holders, views):
+            yield Array("", "an allocation that a stored pointer leads to", view, view.start)
     for view in unclaimed:
         yield Array("", "an array that was named, or passed in a struct or list", view, view.start)
 

@@ -12,12 +12,13 @@ enum : uint32_t { WRAP, CLAMP, MIRROR, BORDER };
 enum : uint32_t { TRAPS, CLAMPS, GIVES_ZERO };  // outside a surface; simt_textures.h has the names
 struct Texture {
     char tag[8];
-    uint64_t data, pitch;
+    uint64_t data, pitch;  // Linear memory has no pitch.
     uint32_t lengths[3], channels, bits, kind;
     uint32_t address_modes[3], filters, scales_values, scales_coordinates;
     float border[4];
 
     size_t texel_size() const { return channels * bits / 8; }
+    uint32_t largest() const { return ~0u >> (32 - bits + (kind == SIGNED)); }
     const char* at(size_t byte, size_t y, size_t z) const { return (const char*)data + (z * lengths[1] + y) * pitch + byte; }
 };
 
@@ -54,7 +55,7 @@ uint32_t channel_at(const Texture& texture, const char* bytes) {
     }
     if (texture.kind == SIGNED) raw = int32_t(raw << unused) >> unused;
     if (!texture.scales_values) return raw;
-    return with_bits_of<uint32_t>(fmaxf(float(int32_t(raw)) / (~0u >> (unused + (texture.kind == SIGNED))), -1));
+    return with_bits_of<uint32_t>(fmaxf(float(int32_t(raw)) / texture.largest(), -1));
 }
 
 __ox_texel texel_at(const Texture& texture, size_t x, size_t y, size_t z) {
@@ -63,6 +64,17 @@ __ox_texel texel_at(const Texture& texture, size_t x, size_t y, size_t z) {
     __ox_texel texel = {};
     for (unsigned c = 0; c < texture.channels; c++) texel.__words[c] = channel_at(texture, bytes + c * texture.bits / 8);
     return texel;
+}
+
+// The hardware keeps a border in the texture's own format.
+__ox_texel border_of(const Texture& texture) {
+    __ox_texel border = {};
+    for (unsigned c = 0; c < texture.channels; c++) {
+        float value = texture.border[c], steps = texture.largest();
+        if (texture.scales_values) value = truncf(std::clamp<float>(value, -(texture.kind == SIGNED), 1) * steps) / steps;
+        border.__words[c] = with_bits_of<uint32_t>(value);
+    }
+    return border;
 }
 
 // Where an index leads on one axis, or -1 for the border.
@@ -77,40 +89,54 @@ int64_t addressed(const Texture& texture, int axis, int64_t index) {
 
 __ox_texel texel_or_border(const Texture& texture, int axes, const int64_t* index) {
     int64_t place[3] = {index[0], index[1], index[2]};
-    for (int axis = 0; axis < axes; axis++) {
-        if ((place[axis] = addressed(texture, axis, index[axis])) >= 0) continue;
-        __ox_texel border = {};
-        memcpy(border.__words, texture.border, texture.channels * sizeof(float));
-        return border;
-    }
+    for (int axis = 0; axis < axes; axis++)
+        if ((place[axis] = addressed(texture, axis, index[axis])) < 0) return border_of(texture);
     return texel_at(texture, place[0], place[1], place[2]);
 }
 
-// As in the hardware, a position between two texels has eight bits.
+// Filtering follows what an H200 was seen to do. Positions and weights are in 256ths.
+
+int part_of(int whole, int share) { return (whole * share + 128) / 256; }
+
+// The whole is split by z, then by x and then by y, so the weights of the corners add up exactly.
+int weight_of(int corner, const int* beyond) {
+    int plane = corner & 4 ? beyond[2] : 256 - beyond[2], right = part_of(plane, beyond[0]), left = plane - right;
+    int last = part_of(right, beyond[1]), first = part_of(left, 256 - beyond[1]);
+    const int weights[] = {first, right - last, left - first, last};
+    return weights[corner & 3];
+}
+
+// Narrow channels are mixed to 16 bits.
+float rounded_mix(const Texture& texture, double value) {
+    if (texture.bits == 32 || !isfinite(value)) return value;
+    if (texture.kind == FLOATING) return copysign(__ox_widen(__ox_narrow(fabs(value), 5, 10), 5, 10), value);
+    double steps = texture.kind == SIGNED ? 32767 : 65535;
+    return round(value * steps) / steps;
+}
+
 __ox_texel sample(const Texture& texture, int axes, const float* coordinates, int layer) {
     int64_t first[3] = {0, 0, std::min<unsigned>(layer, texture.lengths[2] - 1)};
-    double beyond[3] = {};
+    int beyond[3] = {};
     for (int axis = 0; axis < axes; axis++) {
         double at = isnan(coordinates[axis]) ? 0 : std::clamp<double>(coordinates[axis], -0x1p30, 0x1p30);
-        if (texture.scales_coordinates) at *= texture.lengths[axis];
+        if (texture.scales_coordinates) {
+            int bits = std::max(21, ilogb(texture.lengths[axis]) + 9);  // It is cut to fixed point first.
+            at = ldexp(floor(ldexp(at, bits)), -bits) * texture.lengths[axis];
+        }
         if (texture.filters) at = floor((at - 0.5) * 256 + 0.5) / 256;
-        first[axis] = floor(at), beyond[axis] = at - floor(at);
+        first[axis] = floor(at), beyond[axis] = (at - floor(at)) * 256;
     }
     if (!texture.filters) return texel_or_border(texture, axes, first);
     double sums[4] = {};
     for (int corner = 0; corner < 1 << axes; corner++) {
-        int64_t index[3];
-        double weight = 1;
-        for (int axis = 0; axis < 3; axis++) {
-            bool far = corner >> axis & 1;
-            index[axis] = first[axis] + far, weight *= far ? beyond[axis] : 1 - beyond[axis];
+        const int64_t index[] = {first[0] + (corner & 1), first[1] + (corner >> 1 & 1), first[2] + (corner >> 2)};
+        if (double weight = weight_of(corner, beyond) / 256.0) {
+            __ox_texel texel = texel_or_border(texture, axes, index);
+            for (int c = 0; c < 4; c++) sums[c] += weight * with_bits_of<float>(texel.__words[c]);
         }
-        if (!weight) continue;
-        __ox_texel texel = texel_or_border(texture, axes, index);
-        for (int c = 0; c < 4; c++) sums[c] += weight * with_bits_of<float>(texel.__words[c]);
     }
     __ox_texel mixed;
-    for (int c = 0; c < 4; c++) mixed.__words[c] = with_bits_of<uint32_t>(float(sums[c]));
+    for (int c = 0; c < 4; c++) mixed.__words[c] = with_bits_of<uint32_t>(rounded_mix(texture, sums[c]));
     return mixed;
 }
 
@@ -134,13 +160,17 @@ extern "C" {
 __ox_texel __ox_fetch(unsigned long long handle, int x) {
     NOTE_SITE();
     const Texture& texture = object_at(handle, "texture");
+    if (texture.pitch) STOP("tex1Dfetch reads only linear memory, and on a GPU gives 0 for this texture");
     return unsigned(x) < texture.lengths[0] ? texel_at(texture, x, 0, 0) : __ox_texel();
 }
 
 __ox_texel __ox_sample(unsigned long long handle, int axes, float x, float y, float z, int layer) {
     NOTE_SITE();
     const float coordinates[] = {x, y, z};
-    return sample(object_at(handle, "texture"), axes, coordinates, layer);
+    const Texture& texture = object_at(handle, "texture");
+    if (!texture.pitch) STOP("a texture over linear memory needs tex1Dfetch, and on a GPU this gives 0");
+    // The hardware takes one axis for two with y = 0, so a filter mixes in half of y's border.
+    return sample(texture, std::max(axes, 2), coordinates, layer);
 }
 
 __ox_texel __ox_read_surface(unsigned long long handle, int x, int y, int z, int size, int boundary) {
