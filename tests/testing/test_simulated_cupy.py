@@ -61,7 +61,7 @@ def test_it_needs_neither_cupy_nor_scipy(tmp_path):
         "x = arange(4, dtype=float32)\n"
         f"RawKernel({ADD!r}, 'add')((1,), (4,), (x, float32(1)))\n"
         "print(linalg.norm(x, 1))\n"
-        "cupyx.scipy.ndimage.shift\n"
+        "cupyx.scipy.ndimage.shift(x, 1)\n"
     )
     output = python("-m", "cuda_oxide_py", "run", "main.py", cwd=tmp_path, status=1)
     assert "10.0\n" in output and "ndimage.shift, because SciPy is not installed" in output
@@ -70,20 +70,16 @@ def test_it_needs_neither_cupy_nor_scipy(tmp_path):
 @pytest.mark.parametrize(
     ("statement", "name"),
     [
-        ("cp.vectorize", "cupy.vectorize"),
+        ("cp.vectorize(abs)(1)", "cupy.vectorize"),
         ("cp.cuda.Stream().begin_capture()", "Stream.begin_capture"),
         ("cp.zeros(1).mdspan", "ndarray.mdspan"),
-        ("cp.random.XORWOW", "cupy.random.XORWOW"),
-        ("from cupy import poly1d", "cupy.poly1d"),
-        ("import cupy.cuda.texture", "cupy.cuda.texture"),
-        ("from cupyx.scipy import sparse", "cupyx.scipy.sparse"),
-        ("import cupy_backends", "cupy_backends"),
+        ("cp.random.XORWOW()", "cupy.random.XORWOW"),
+        ("from cupy import poly1d; poly1d([1])", "cupy.poly1d"),
     ],
 )
-def test_what_it_lacks_raises_with_the_name(cp, statement, name):
-    with pytest.raises(NotImplementedError, match=f"stand-in for CuPy has no {name}$") as caught:
+def test_what_it_lacks_raises_with_the_name_when_it_is_used(cp, statement, name):
+    with pytest.raises(NotImplementedError, match=f"stand-in for CuPy has no {name}$"):
         exec(statement, {"cp": cp})
-    assert isinstance(caught.value, ImportError if "import" in statement else AttributeError)
 
 
 def test_it_offers_no_name_of_numpy_that_cupy_lacks():

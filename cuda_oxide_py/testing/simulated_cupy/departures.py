@@ -20,6 +20,16 @@ def _diag(call: Call) -> Any:
     return call.run().copy()
 
 
+def _round(call: Call) -> Any:
+    """Older versions of NumPy return an array of integers itself."""
+    result = call.run()
+    return result.copy() if result is call.first and call.get(2, "out") is None else result
+
+
+def _trim_zeros(call: Call) -> Any:
+    return call.run() if np.ndim(call.first) else call.first
+
+
 def _flip(call: Call) -> Any:
     result = call.run()
     return call.first[...] if isinstance(result, np.generic) else result
@@ -81,11 +91,13 @@ _RULES: dict[str, Rule] = {
     **for_each("T moveaxis rollaxis", _itself_if_unmoved),
     **for_each("gradient ogrid.index", _as_list),
     **for_each("i0 sinc", _in_smallest_float),
+    **for_each("around round", _round),
     "arange": _arange,
     "diag": _diag,
     "flip": _flip,
     "histogram": _histogram,
     "linspace": _linspace,
+    "trim_zeros": _trim_zeros,
     "unique_values": _unique_values,
 }
 

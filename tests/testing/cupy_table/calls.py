@@ -205,8 +205,8 @@ def _creation():
 
 def _reductions():
     common = "sum prod mean std max argmax any cumsum"
-    rare = """min argmin var all cumprod ptp median count_nonzero average sort argsort nansum nanprod
-        nanmean nanvar nanmax nanargmin nancumsum nanmedian"""
+    rare = """min argmin var all cumprod ptp median count_nonzero average sort argsort nansum
+        nanprod nanmean nanvar nanmax nanargmin nancumsum nanmedian"""
     yield _each(common, "cp.#(a,axis=0)"), _on(TYPES)
     yield _each(rare, "cp.#(a,axis=0)"), _on("?ieF")
     ordered = "cumsum cumprod sort argsort median sum argmax"
