@@ -23,10 +23,14 @@ struct Rights {
     uint64_t padding = ANY_PADDING;
 };
 
+inline const Bounds* views_after(uint64_t address) {
+    return std::upper_bound(launch.views, launch.views + launch.view_count, address,
+                            [](uint64_t at, const Bounds& view) { return at < view.start; });
+}
+
 inline Rights rights_to(uint64_t address, size_t size) {
     Rights rights = {};
-    const Bounds* after = std::upper_bound(launch.views, launch.views + launch.view_count, address,
-                                         [](uint64_t at, const Bounds& view) { return at < view.start; });
+    const Bounds* after = views_after(address);
     for (; after > launch.views && address < after[-1].reach; after--) {
         const Bounds& view = after[-1];
         if (!holds(view, address, size)) continue;
@@ -39,8 +43,6 @@ inline Rights rights_to(uint64_t address, size_t size) {
     return rights;
 }
 
-inline void forget_rights() {}
-
 // A byte counts as unwritten only while it also holds the poison, so a write that the simulator
 // could not see, such as another library's, gives no finding.
 bool reads_unwritten(const unsigned char* bytes, const char* marks, size_t size, uint64_t padding) {
@@ -52,8 +54,14 @@ bool reads_unwritten(const unsigned char* bytes, const char* marks, size_t size,
     return run == size;
 }
 
+template <size_t size> inline bool any_marked(const char* marks) {
+    uint64_t words[2] = {};
+    memcpy(words, marks, size);
+    return words[0] | words[1];
+}
+
 inline bool any_marked(const char* marks, size_t size) {
-    return size == 4 ? *(const uint32_t*)marks : size == 8 ? *(const uint64_t*)marks : bool(memchr(marks, true, size));
+    return size == 4 ? any_marked<4>(marks) : size == 8 ? any_marked<8>(marks) : bool(memchr(marks, true, size));
 }
 
 // A read may be unwritten only because it has won a race, and then the race is the better finding.

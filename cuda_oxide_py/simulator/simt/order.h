@@ -29,32 +29,44 @@ uint32_t now;
 enum Level : uint64_t { THREAD, WARP, BLOCK, CLUSTER, GRID };
 uint64_t key_of(Level level, uint32_t first_thread) { return level << 32 | first_thread; }
 
-// The smallest group that holds both the current thread and another.
-inline Level common_group(uint32_t thread) {
-    uint32_t differing = thread ^ current->number;
-    if (differing >> rank_bits)
-        return thread - current->block->cluster->first_thread < cluster_size << rank_bits ? CLUSTER : GRID;
-    return differing >= 32 ? BLOCK : differing ? WARP : THREAD;
+// What barriers order for the current thread. None opens during its turn.
+struct {
+    uint32_t thread, first_in_cluster, cluster_threads;
+    uint32_t ordered_until[GRID + 1];  // for the threads that it shares each level with
+    uint32_t shared_until;             // for all records of its shared memory
+    const Cluster* cluster;
+    const uint32_t* heard_at;  // if lanes of its warp have met without the rest
+} horizon;
+
+void find_horizon() {
+    const Block& block = *current->block;
+    const Warp& warp = warp_of(current);
+    uint32_t* until = horizon.ordered_until;
+    horizon.thread = current->number, horizon.cluster = block.cluster;
+    horizon.first_in_cluster = block.cluster->first_thread, horizon.cluster_threads = cluster_size << rank_bits;
+    until[GRID] = std::max(grid_barrier.opened_at, 1u);  // An empty record has the time 0.
+    until[CLUSTER] = std::max(until[GRID], block.cluster->barrier.opened_at);
+    until[BLOCK] = std::max(until[CLUSTER], block.barrier.opened_at);
+    until[WARP] = std::max(until[BLOCK], warp.met_at);
+    until[THREAD] = ~0u;
+    // Older records than its cluster are those of blocks that have ended.
+    horizon.shared_until = std::max(block.cluster->started_at, until[cluster_size == 1 ? BLOCK : CLUSTER]);
+    horizon.heard_at = warp.met_in_part ? warp.heard_at[current->rank % 32] : nullptr;
 }
 
-inline bool is_behind_barrier(const Record& record) {
-    switch (common_group(record.thread)) {
-    case THREAD:
-        return true;
-    case WARP:
-        if (const Warp& warp = warp_of(current); record.time < warp.met_at ||
-            (warp.met_in_part && record.time < warp.heard_at[current->rank % 32][record.thread % 32]))
-            return true;
-        [[fallthrough]];
-    case BLOCK:
-        if (record.time < current->block->barrier.opened_at) return true;
-        [[fallthrough]];
-    case CLUSTER:
-        if (record.time < current->block->cluster->barrier.opened_at) return true;
-        [[fallthrough]];
-    default:
-        return record.time < grid_barrier.opened_at;
-    }
+// The smallest group that holds both the current thread and another.
+inline Level common_group(uint32_t thread) {
+    uint32_t differing = thread ^ horizon.thread;
+    if (differing >> rank_bits) return thread - horizon.first_in_cluster < horizon.cluster_threads ? CLUSTER : GRID;
+    return Level((differing != 0) + (differing >= 32));
+}
+
+// That group, or THREAD if a barrier orders the record. `until` is a time that orders all.
+[[gnu::always_inline]] inline Level unordered_in(const Record& record, uint32_t until) {
+    if (record.time < until) return THREAD;
+    Level level = common_group(record.thread);
+    if (record.time < horizon.ordered_until[level]) return THREAD;
+    return horizon.heard_at && level == WARP && record.time < horizon.heard_at[record.thread % 32] ? THREAD : level;
 }
 
 bool is_acquired(const Record& record) {

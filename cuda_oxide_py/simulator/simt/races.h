@@ -24,25 +24,47 @@ constexpr unsigned STORES = 1 << WRITE | 1 << VOLATILE_WRITE;
 // For each kind of access, the layers that it can race with.
 constexpr unsigned CONFLICTS[] = {STORES | ATOMICS, (1 << LAYERS) - 1, 1 << WRITE, READS | STORES, READS | 1 << WRITE};
 
+// Fresh memory costs a page fault for every few hundred records, so some layers outlive a launch.
+class Spares {
+    static constexpr size_t MOST_BYTES = 8 << 20;
+    std::vector<Record*> by_cell_bits[5];
+    size_t bytes = 0;
+    static size_t size_for(unsigned cell_bits) { return (PAGE >> cell_bits) * sizeof(Record); }
+
+  public:
+    [[gnu::noinline]] Record* take(unsigned cell_bits) {
+        auto& spares = by_cell_bits[cell_bits];
+        if (spares.empty()) return (Record*)calloc(1, size_for(cell_bits));
+        Record* layer = spares.back();
+        spares.pop_back(), bytes -= size_for(cell_bits);
+        return (Record*)memset(layer, 0, size_for(cell_bits));
+    }
+    void give(Record* layer, unsigned cell_bits) {
+        if (bytes >= MOST_BYTES) return free(layer);
+        by_cell_bits[cell_bits].push_back(layer), bytes += size_for(cell_bits);
+    }
+};
+auto& spares = *new Spares;
+
 // The records of one page of memory. Its cells are as large as the accesses so far allow.
 struct Shadow {
     unsigned cell_bits, present;
     Record* layers[LAYERS];
 
-    Record* layer(int which) {
-        if (!layers[which]) layers[which] = (Record*)calloc(PAGE >> cell_bits, sizeof(Record)), present |= 1 << which;
+    [[gnu::always_inline]] Record* layer(int which) {
+        if (!layers[which]) layers[which] = spares.take(cell_bits), present |= 1 << which;
         return layers[which];
     }
     void split(unsigned finer_bits) {
         FOR_LANES(which, present) {
-            Record* finer = (Record*)malloc((PAGE >> finer_bits) * sizeof(Record));
+            Record* finer = spares.take(finer_bits);
             for (size_t cell = 0; cell < PAGE >> finer_bits; cell++) finer[cell] = layers[which][cell >> (cell_bits - finer_bits)];
-            free(layers[which]);
+            spares.give(layers[which], cell_bits);
             layers[which] = finer;
         }
         cell_bits = finer_bits;
     }
-    ~Shadow() { FOR_LANES(which, present) free(layers[which]); }
+    ~Shadow() { FOR_LANES(which, present) spares.give(layers[which], cell_bits); }
 };
 auto& shadows = *new std::unordered_map<uint64_t, Shadow>;
 struct { uint64_t page; Shadow* shadow; } recent_shadows[256];
@@ -100,35 +122,44 @@ auto& suspects = *new std::map<uint32_t, Report>;
     }
 }
 
+template <Kind kind> [[gnu::noinline]] void race_in_layers(const Shadow& shadow, uint64_t address, size_t size, size_t cell, uint32_t until) {
+    FOR_LANES(layer, shadow.present & CONFLICTS[kind]) {
+        const Record& earlier = shadow.layers[layer][cell];
+        if (unordered_in(earlier, until) && !is_acquired(earlier)) found_race(address, size, kind, earlier, KIND_OF[layer]);
+    }
+}
+
+template <Kind kind> [[gnu::always_inline]] inline void race_in_cell(Shadow& shadow, uint64_t address, size_t size, size_t cell, bool shared) {
+    const uint32_t until = shared ? horizon.shared_until : horizon.ordered_until[GRID];
+    auto may_race = [&](int layer) __attribute__((always_inline)) {
+        return CONFLICTS[kind] >> layer & 1 && shadow.layers[layer] && unordered_in(shadow.layers[layer][cell], until);
+    };
+    // Most pages see only plain reads and writes.
+    if (shadow.present & CONFLICTS[kind] & ~(READS | 1 << WRITE) || may_race(WRITE) || may_race(READ) || may_race(FAR_READ))
+        race_in_layers<kind>(shadow, address, size, cell, until);
+    if (kind == READ && shadow.layers[WRITE]) {
+        // Whatever races with a read of the thread's own store races with that store too.
+        const Record& store = shadow.layers[WRITE][cell];
+        if (store.thread == horizon.thread && store.site && store.time >= current->synchronized_at) return;
+    }
+    Record& latest = shadow.layer(kind)[cell];
+    if (Level level = FAR_LAYER[kind] ? unordered_in(latest, until) : THREAD) {
+        Record& far = shadow.layer(FAR_LAYER[kind])[cell];
+        if (unordered_in(far, until) < level) far = latest;
+    }
+    latest = {horizon.thread, now, in_image(site)};
+}
+
 template <Kind kind> inline void race_in_page(uint64_t address, size_t size, bool settles_guess) {
     Shadow& shadow = shadow_of(address, size);
-    const Record own = {current->number, now, in_image(site)};
-    // Older records of shared memory are those of blocks that have ended.
-    const uint32_t since = is_shared(address) ? current->block->cluster->started_at : 0;
-    auto is_unordered = [&](const Record& record) { return record.site && record.time >= since && !is_behind_barrier(record); };
-
     const size_t step = 1 << shadow.cell_bits;
     for (uint64_t at = address; at < address + size; at += step) {
         size_t cell = at % PAGE >> shadow.cell_bits;
         if (settles_guess && shadow.layers[READ]) {
             const Record& read = shadow.layers[READ][cell];
-            if (read.site && read.thread == own.thread) guessing_sites.insert(read.site);
+            if (read.site && read.thread == horizon.thread) guessing_sites.insert(read.site);
         }
-        FOR_LANES(layer, shadow.present & CONFLICTS[kind]) {
-            const Record& earlier = shadow.layers[layer][cell];
-            if (is_unordered(earlier) && !is_acquired(earlier)) found_race(at, step, kind, earlier, KIND_OF[layer]);
-        }
-        if (kind == READ && shadow.layers[WRITE]) {
-            // Whatever races with a read of the thread's own store races with that store too.
-            const Record& store = shadow.layers[WRITE][cell];
-            if (store.site && store.thread == own.thread && store.time >= current->synchronized_at) continue;
-        }
-        Record& latest = shadow.layer(kind)[cell];
-        if (FAR_LAYER[kind] && is_unordered(latest)) {
-            Record& far = shadow.layer(FAR_LAYER[kind])[cell];
-            if (!is_unordered(far) || common_group(far.thread) < common_group(latest.thread)) far = latest;
-        }
-        latest = own;
+        race_in_cell<kind>(shadow, at, step, cell, is_shared(address));
     }
 }
 
@@ -148,7 +179,7 @@ bool may_be_flag(uint64_t address) {
 
 // A volatile store after a fence raises a flag, as an atomic does. With no fence it may still be
 // a signal that carries no data. In a shared array it is code that relies on a warp's lockstep.
-template <Kind kind> inline void check_races(uint64_t address, size_t size, bool settles_guess) {
+template <Kind kind> [[gnu::noinline]] void check_races(uint64_t address, size_t size, bool settles_guess) {
     if (writes(kind)) judge_overwrites();
     if (kind == VOLATILE_READ || kind == ATOMIC) acquire(address);
     if (kind == ATOMIC || (kind == VOLATILE_WRITE && has_fenced())) {

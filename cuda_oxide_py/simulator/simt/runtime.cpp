@@ -15,7 +15,7 @@
 
 #include "casts.h"
 #include "machine.h"
-#include "memory.h"
+#include "runs.h"
 #include "textures.h"
 
 extern "C" {
@@ -51,6 +51,7 @@ void become(Fiber* fiber) {
     threadIdx = fiber->index;
     blockIdx = fiber->block->index;
     slice = TIME_SLICE;
+    if (launch.checks) find_horizon();
 }
 
 // Scheduling
@@ -354,6 +355,7 @@ bool ox_launch(const Launch* request) {
     resident_clusters = std::max<unsigned>(launch.resident_blocks / cluster_size, 1);
     rank_bits = 32 - __builtin_clz((block_size - 1) | 31);
     unwritten = {}, ox_cast_is_pending = false;
+    if (launch.checks) forget_runs();
     finished++;
     draw_order(thread_order, block_size);
     uint3* index = thread_indices;
@@ -589,7 +591,7 @@ void __ox_empty_loop() { NOTE_SITE(), STOP("it entered an empty loop, and would 
 
 // These are ThreadSanitizer's calls, which assembly.py renames.
 #define ACCESS(name, kind, size) \
-    void __ox_##name##size(void* address) { NOTE_SITE(), access<kind>(address, size); }
+    void __ox_##name##size(void* address) { NOTE_SITE(), sized_access<kind, size>(address); }
 #define ACCESSES(size) ACCESS(read, READ, size) ACCESS(write, WRITE, size) \
     ACCESS(volatile_read, VOLATILE_READ, size) ACCESS(volatile_write, VOLATILE_WRITE, size)
 ACCESSES(1) ACCESSES(2) ACCESSES(4) ACCESSES(8) ACCESSES(16)

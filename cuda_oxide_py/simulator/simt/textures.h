@@ -33,10 +33,8 @@ const Texture& object_at(uint64_t handle, const char* tag) {
 template <Kind kind> void access_texels(const void* address, size_t size) {
     uint64_t checks = launch.checks;
     launch.checks &= ~(BOUNDS | CONST);
-    forget_rights();
     access<kind>(address, size);
     launch.checks = checks;
-    forget_rights();
 }
 
 template <class To, class From> To with_bits_of(From from) {
