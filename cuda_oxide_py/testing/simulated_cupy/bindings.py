@@ -2,22 +2,19 @@
 
 import ctypes
 import importlib
+import os
+import shutil
+from pathlib import Path
 from typing import Any
 
 from ...backends import active
 from ...compiler import nvrtc
-from ...order.context import current_context
-from ...submit import stream as streams_of_ours
 from . import streams
 from .memory import MemoryPointer, pointer_at
-from .streams import CUDARuntimeError, Device, Stream
+from .streams import CUDARuntimeError, Device, ExternalStream
 
 _CUDA_VERSION = 12090  # What the simulator answers to, as the runtime and as the driver.
 _HOST_TO_DEVICE, _DEVICE_TO_HOST, _DEVICE_TO_DEVICE = 1, 2, 3
-
-
-def _stream(handle: int) -> Stream:
-    return Stream.from_external(streams_of_ours.from_handle(handle, None, current_context()))
 
 
 def memcpyAsync(dst: int, src: int, size: int, kind: int, stream: int) -> None:
@@ -29,17 +26,17 @@ def memcpyAsync(dst: int, src: int, size: int, kind: int, stream: int) -> None:
     if (needs_target and not target) or (needs_source and not source):
         raise CUDARuntimeError("cudaErrorInvalidValue: an address is in no device allocation")
     if target:
-        target.copy_from_async(source or src, size, _stream(stream))
+        target.copy_from_async(source or src, size, ExternalStream(stream))
     elif source:
-        source.copy_to_host_async(dst, size, _stream(stream))
+        source.copy_to_host_async(dst, size, ExternalStream(stream))
     else:
-        _stream(stream).synchronize()
+        ExternalStream(stream).synchronize()
         ctypes.memmove(dst, src, size)
 
 
 def memsetAsync(ptr: int, value: int, size: int, stream: int) -> None:
     if size:
-        _allocated(ptr).memset_async(value, size, _stream(stream))
+        _allocated(ptr).memset_async(value, size, ExternalStream(stream))
 
 
 def _allocated(address: int) -> MemoryPointer:
@@ -50,6 +47,13 @@ def _allocated(address: int) -> MemoryPointer:
 
 def setDevice(device: int) -> None:
     Device(device).use()
+
+
+def get_cuda_path() -> str | None:
+    """The folder of a toolkit that is installed on the system, where libraries seek headers."""
+    nvcc = shutil.which("nvcc")
+    places = os.environ.get("CUDA_PATH"), nvcc and str(Path(nvcc).parents[1]), "/usr/local/cuda"
+    return next((place for place in places if place and os.path.isdir(place)), None)
 
 
 def _nvrtc(function: str) -> Any:
@@ -72,7 +76,7 @@ RUNTIME: dict[str, Any] = {
     "memsetAsync": memsetAsync,
     "runtimeGetVersion": lambda: _CUDA_VERSION,
     "setDevice": setDevice,
-    "streamSynchronize": lambda stream: _stream(stream).synchronize(),
+    "streamSynchronize": lambda stream: ExternalStream(stream).synchronize(),
 }
 DRIVER: dict[str, Any] = {
     "CUDADriverError": type("CUDADriverError", (RuntimeError,), {}),

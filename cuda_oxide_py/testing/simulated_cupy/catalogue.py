@@ -47,14 +47,22 @@ def has_name(module: str, name: str) -> bool:
     return name in names(module) or ("*" in names(module) and not name.startswith("_"))
 
 
+def home(module: str, name: str) -> tuple[str, str]:
+    """The module and the name that stand for all the places where CuPy has one object."""
+    path, is_elsewhere, other_name = names(module).get(name, "")[1:].partition(":")
+    return (path, other_name or name) if is_elsewhere else (module, name)
+
+
 def member(module: str, name: str, module_named: Callable[[str], ModuleType]) -> Any:
     """What to give for a name of CuPy's that the stand-in does not define in this module."""
     entry = names(module).get(name, "")
     if entry.startswith("="):
         return ast.literal_eval(entry[1:])
+    if ":" in entry:
+        path, other_name = home(module, name)
+        return getattr(module_named(path), other_name)
     if entry.startswith(">"):
-        home, is_object, other_name = entry[1:].partition(":")
-        return getattr(module_named(home), other_name or name) if is_object else module_named(home)
+        return module_named(entry[1:])
     if entry == "!" or name.endswith("Error"):  # An `except` clause takes only a real class.
         return type(name, (Exception,), {"__module__": module})
     return placeholder(f"{module}.{name}")

@@ -15,11 +15,17 @@ from typing import Any
 
 from ...compat.cupy_private import MODULES_WITH_RAW_CLASSES
 from ...interop import libraries
-from . import catalogue, streams
+from . import catalogue, memory, streams
 from .lacking import LackingAttribute
 from .namespaces import CORE, MEMBERS, forwarded_member
 
 _PACKAGES = ("cupy", "cupyx", "cupy_backends")
+# The stand-in defines an object in one module, and CuPy may have it in several.
+_BY_HOME = {
+    catalogue.home(module, name): value
+    for module, members in MEMBERS.items()
+    for name, value in members.items()
+}
 
 
 def _is_dunder(name: str) -> bool:
@@ -34,6 +40,8 @@ def _find(module: str, name: str) -> Any:
         return forwarded_member(module, name)
     if not catalogue.has_name(module, name):
         raise AttributeError(f"module {module!r} has no attribute {name!r}")
+    if (module, name) in _BY_HOME:
+        return _BY_HOME[module, name]
     return catalogue.member(module, name, _module)
 
 
@@ -107,6 +115,7 @@ def _replace_modules() -> Callable[[], None]:
 
     def undo() -> None:
         streams.forget_uses()
+        memory.forget_settings()
         sys.meta_path.remove(_Importer)
         _take_modules()
         sys.modules.update(theirs)

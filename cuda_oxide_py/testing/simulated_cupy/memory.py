@@ -1,15 +1,18 @@
 """`cupy.cuda`'s allocations, pointers and pools, over the simulator's memory.
 
-Every allocation is new and has its exact size, so that a kernel which strays from it faults. CuPy
-lets a program drop an array that a queued kernel knows only by its address. So dropped memory is
-freed only once all that was in flight at the time has finished.
+Every allocation is new and ends with its last word, so that a kernel which strays from it faults.
+CuPy lets a program drop an array that a queued kernel knows only by its address. So dropped memory
+is freed only once all that was in flight at the time has finished.
 """
 
+import contextlib
 import ctypes
+import threading
 import weakref
 from collections import deque
+from collections.abc import Callable, Iterator
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import numpy.typing as npt
@@ -20,6 +23,9 @@ from ...submit.events import synchronize
 from ..cupy_usage import note_use
 from .lacking import Partial
 from .streams import Device, get_device_id
+
+# An atomic operation on one or two bytes is written as one on the word around them.
+_WORD = 4
 
 
 class OutOfMemoryError(MemoryError):
@@ -66,12 +72,16 @@ class Memory(BaseMemory):
                 synchronize()
             _free_finished()
             try:
-                allocation = active().allocate(size, self.device_id)
+                allocation = active().allocate(size + -size % _WORD, self.device_id)
             except MemoryError as error:
                 raise OutOfMemoryError(f"Out of memory allocating {size:,} bytes") from error
             self.ptr = allocation.ptr
             weakref.finalize(self, _drop, allocation.owner).atexit = False
             _live[self.ptr] = self
+
+    def free(self) -> None:
+        """It stops counting as used. Arrays may still point here, so the bytes go with the last."""
+        _live.pop(self.ptr, None)
 
 
 class MemoryPointer(Partial):
@@ -101,7 +111,8 @@ class MemoryPointer(Partial):
         return self + -offset
 
 
-def alloc(size: int) -> MemoryPointer:
+def malloc(size: int) -> MemoryPointer:
+    """New memory, whichever allocator is current."""
     return MemoryPointer(Memory(size), 0)
 
 
@@ -144,10 +155,22 @@ class MemoryPool(PinnedMemoryPool):
     """Every pool reports all the stand-in's memory on the current device."""
 
     def __init__(self, allocator: object = None) -> None:
-        pass
+        self._limits: dict[int, int] = {}
 
     def malloc(self, size: int) -> MemoryPointer:
-        return alloc(size)
+        if (limit := self.get_limit()) and self.used_bytes() + size > limit:
+            raise OutOfMemoryError(f"Out of memory allocating {size:,} bytes, with limit {limit:,}")
+        return malloc(size)
+
+    def set_limit(self, size: int | None = None, fraction: float | None = None) -> None:
+        if size is not None and fraction is not None:
+            raise ValueError("a limit is either a size or a fraction")
+        if (size or 0) < 0 or not 0 <= (fraction or 0) <= 1:
+            raise ValueError(f"the limit is out of range: {size or fraction}")
+        self._limits[get_device_id()] = size or int((fraction or 0) * Device().mem_info[1])
+
+    def get_limit(self) -> int:
+        return self._limits.get(get_device_id(), 0)
 
     def used_bytes(self) -> int:
         live = [reference() for reference in _live.valuerefs()]
@@ -157,3 +180,46 @@ class MemoryPool(PinnedMemoryPool):
 
     def free_bytes(self) -> int:
         return 0
+
+
+Allocator = Callable[[int], MemoryPointer]
+default_pool = MemoryPool()
+
+
+class _Allocators(threading.local):
+    """Programs use an allocator to place an array in memory of their own, so it has to be asked."""
+
+    of_process: ClassVar[Allocator] = default_pool.malloc
+    of_thread: Allocator | None = None
+
+
+_allocators = _Allocators()
+
+
+def get_allocator() -> Allocator:
+    return _allocators.of_thread or _Allocators.of_process
+
+
+def set_allocator(allocator: Allocator | None = None) -> None:
+    if _allocators.of_thread:
+        raise ValueError("set_allocator cannot be called inside using_allocator")
+    _Allocators.of_process = allocator or malloc
+
+
+@contextlib.contextmanager
+def using_allocator(allocator: Allocator | None = None) -> Iterator[None]:
+    before, _allocators.of_thread = _allocators.of_thread, allocator or malloc
+    try:
+        yield
+    finally:
+        _allocators.of_thread = before
+
+
+def alloc(size: int) -> MemoryPointer:
+    return get_allocator()(size)
+
+
+def forget_settings() -> None:
+    """Undo the choice of an allocator and of limits, which would otherwise outlast the patch."""
+    _Allocators.of_process = default_pool.malloc
+    default_pool._limits.clear()

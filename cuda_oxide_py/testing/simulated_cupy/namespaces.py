@@ -101,11 +101,15 @@ def _pinned(create: Function) -> Function:
     return lambda like, *args, **keywords: create(getattr(like, "_host", like), *args, **keywords)
 
 
-_pool, _pinned_pool = memory.MemoryPool(), memory.PinnedMemoryPool()
+_pool, _pinned_pool = memory.default_pool, memory.PinnedMemoryPool()
 _KERNELS = _named(ndarray, ufunc, ElementwiseKernel, ReductionKernel)
 _DEVICE = _named(Device, streams.get_device_id)
 _STREAM = _named(
-    streams.Stream, streams.Event, streams.get_current_stream, streams.get_elapsed_time
+    streams.Stream,
+    streams.ExternalStream,
+    streams.Event,
+    streams.get_current_stream,
+    streams.get_elapsed_time,
 )
 _MEMORY = _named(
     memory.BaseMemory,
@@ -114,12 +118,11 @@ _MEMORY = _named(
     memory.MemoryPool,
     memory.UnownedMemory,
     memory.alloc,
+    memory.get_allocator,
+    memory.set_allocator,
 ) | {
-    # There is one kind of memory, so no allocator can make a difference.
-    "set_allocator": _ignore,
-    "get_allocator": lambda: _pool.malloc,
     "ManagedMemory": type("ManagedMemory", (memory.Memory,), {}),
-    "malloc_managed": memory.alloc,
+    "malloc_managed": memory.malloc,
 }
 _PINNED = _named(memory.PinnedMemoryPool) | {
     "alloc_pinned_memory": _pinned_pool.malloc,
@@ -132,6 +135,9 @@ MEMBERS: dict[str, dict[str, Any]] = {
         **_KERNELS,
         **_named(methods.array, methods.asarray, methods.asnumpy, fuse, memoize),
         **{name: getattr(np.exceptions, name) for name in SHARED["cupy.exceptions"]},
+        "NINF": -np.inf,
+        "NZERO": -0.0,
+        "PZERO": 0.0,
         "__version__": "14.3.0",
         "is_simulated": True,
         "is_available": lambda: True,
@@ -156,7 +162,8 @@ MEMBERS: dict[str, dict[str, Any]] = {
         **_MEMORY,
         **_PINNED,
         "is_available": lambda: True,
-        "using_allocator": contextlib.nullcontext,
+        "get_cuda_path": bindings.get_cuda_path,
+        "using_allocator": memory.using_allocator,
     },
     "cupy.cuda.compiler": _named(CompileException),
     "cupy.cuda.cufft": _named(fft_plans.Plan1d, fft_plans.PlanNd),
@@ -189,7 +196,7 @@ MEMBERS: dict[str, dict[str, Any]] = {
         "scatter_min": functools.partial(indexing.scatter, np.minimum),
     },
     "cupyx.jit": {"rawkernel": lambda **settings: makes_placeholder("cupyx.jit.rawkernel")},
-    "cupyx.profiler": _named(time_range),
+    "cupyx.profiler": {"profile": time_range, "time_range": time_range},
     "cupyx.scipy": {"get_array_module": _array_module("cupyx.scipy", "scipy")},
     "cupyx.scipy.fft": _named(fft_plans.get_fft_plan),
     "cupyx.scipy.fftpack": _named(fft_plans.get_fft_plan),

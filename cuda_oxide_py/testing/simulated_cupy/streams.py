@@ -218,6 +218,13 @@ class Stream(_Current):
 Stream.null, Stream.ptds = Stream(null=True), Stream(ptds=True)
 
 
+class ExternalStream(Stream):
+    def __init__(self, ptr: int, device_id: int = -1) -> None:
+        vars(self).update(
+            vars(Stream.from_external(stream.from_handle(ptr, None, current_context())))
+        )
+
+
 def _blocking_stream() -> stream.Stream:
     with ContextGuard(current_context()):
         handle, destroy = active().create_blocking_stream()
