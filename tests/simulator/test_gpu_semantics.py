@@ -15,7 +15,9 @@ __device__ int digits(int a, int b, int c = 0) { return 100 * a + 10 * b + c; }
 __device__ int& first(int& a, int) { return a; }
 template <class T, int N> __device__ T scaled(int& s) { return N * ++s; }
 template <class... T> __device__ int forwarded(T... all) { return digits(all...); }
-__device__ int deep(int& s, int n) { return n ? digits(deep(s, n - 1) % 10, next(s)) / 10 : next(s); }
+__device__ int deep(int& s, int n) {
+    return n ? digits(deep(s, n - 1) % 10, next(s)) / 10 : next(s);
+}
 constexpr __device__ int twice(int a) { return 2 * a; }
 constexpr __device__ int sum(int a, int b) { return a + b; }
 struct Counter { int n; __device__ int operator()() { return ++n; } };

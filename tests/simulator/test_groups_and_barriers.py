@@ -23,7 +23,10 @@ namespace cg = cooperative_groups;
 #define BLOCK cg::this_thread_block()
 #define TILE(n) cg::tiled_partition<n>(BLOCK)
 #define THIRDS cg::labeled_partition(TILE(32), t % 32 % 3)
-__device__ int size_and_rank(cg::thread_group g) { g.sync(); return 1000 * g.size() + g.thread_rank(); }
+__device__ int size_and_rank(cg::thread_group g) {
+    g.sync();
+    return 1000 * g.size() + g.thread_rank();
+}
 """
 
 
@@ -99,11 +102,13 @@ EXCHANGES = {
         bar.arrive_and_wait();
         ROWS sum += s[r][127 - t];
         if (t % 2) bar.arrive_and_drop(); else ROWS bar.arrive_and_wait();""",
-    "large_tile": "ROWS { s[0][t] = ROW[t]; TILE(128).sync(); sum += s[0][127 - t]; TILE(128).sync(); }",
+    "large_tile": """ROWS { s[0][t] = ROW[t]; TILE(128).sync();
+        sum += s[0][127 - t]; TILE(128).sync(); }""",
     "group_copy": """ROWS cg::memcpy_async(BLOCK, s[r], ROW, 512);
         cg::wait_prior<3>(BLOCK); sum = s[0][127 - t];
         cg::wait(BLOCK); ROWS if (r) sum += s[r][127 - t];""",
-    "primitives": """ROWS { __pipeline_memcpy_async(&s[r][t], ROW + 127 - t, 4); __pipeline_commit(); }
+    "primitives": """ROWS { __pipeline_memcpy_async(&s[r][t], ROW + 127 - t, 4);
+            __pipeline_commit(); }
         __pipeline_wait_prior(2); sum = s[0][t] + s[1][t];
         __pipeline_wait_prior(0); sum += s[2][t] + s[3][t];""",
     "thread_pipeline": """auto pipe = cuda::make_pipeline();
@@ -113,9 +118,10 @@ EXCHANGES = {
     "block_pipeline": STATE
     + """auto block = BLOCK; auto pipe = cuda::make_pipeline(block, &state);
         for (int r = 0; r < 5; r++) {
-            if (r < 4) { pipe.producer_acquire(); cuda::memcpy_async(block, s[r % 2], ROW, 512, pipe);
-                pipe.producer_commit(); }
-            if (r) { pipe.consumer_wait(); sum += s[(r - 1) % 2][127 - t]; pipe.consumer_release(); }
+            if (r < 4) { pipe.producer_acquire();
+                cuda::memcpy_async(block, s[r % 2], ROW, 512, pipe); pipe.producer_commit(); }
+            if (r) { pipe.consumer_wait(); sum += s[(r - 1) % 2][127 - t];
+                pipe.consumer_release(); }
         }""",
     "roles": STATE
     + """auto role = t < 64 ? cuda::pipeline_role::producer : cuda::pipeline_role::consumer;

@@ -1,4 +1,4 @@
-"""Textures and surfaces, through CuPy's own classes on a GPU and the stand-in's on the simulator."""
+"""Textures and surfaces, through CuPy's classes on a GPU and the stand-in's on the simulator."""
 
 import contextlib
 import itertools
@@ -13,9 +13,11 @@ from cuda_oxide_py.testing.checks import checking
 
 pytestmark = pytest.mark.filterwarnings("ignore:the device is lost")
 
-SOURCE = """
-#define KERNEL(name, T) extern "C" __global__ void name(unsigned long long o, const float4* at, T* y)
-#define SAMPLE(name, T, ...) KERNEL(name, T) { float4 p = at[threadIdx.x]; y[threadIdx.x] = __VA_ARGS__; }
+SOURCE = r"""
+#define KERNEL(name, T) \
+    extern "C" __global__ void name(unsigned long long o, const float4* at, T* y)
+#define SAMPLE(name, T, ...) \
+    KERNEL(name, T) { float4 p = at[threadIdx.x]; y[threadIdx.x] = __VA_ARGS__; }
 SAMPLE(sample1, float, tex1D<float>(o, p.x))
 SAMPLE(sample2, float, tex2D<float>(o, p.x, p.y))
 SAMPLE(sample3, float, tex3D<float>(o, p.x, p.y, p.z))

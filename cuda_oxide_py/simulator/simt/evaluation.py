@@ -21,11 +21,12 @@ from . import translate
 _Span = tuple[int, int]
 _Result = subprocess.CompletedProcess[str]
 
-_NOT_CALLS = frozenset(
+_KEYWORDS = (
     "if for while switch return else do case sizeof alignof alignas decltype noexcept operator "
     "static_assert requires constexpr volatile __attribute__ static_cast reinterpret_cast "
-    "const_cast bool char short int long unsigned float double void".split()
+    "const_cast bool char short int long unsigned float double void"
 )
+_NOT_CALLS = frozenset(_KEYWORDS.split())
 _TEMPLATE_ARGUMENTS = r"<(?:[^<>(){};|]|<[^<>(){};]*>)*>"
 _TOKEN = re.compile(
     rf"(?P<new>\bnew\s+[\w:]+\s*)?\b(?P<name>[^\W\d]\w*)\s*(?:{_TEMPLATE_ARGUMENTS})?\s*\("
@@ -106,9 +107,9 @@ def _calls(unit: str) -> Iterator[_Call]:
             continue
         changing = [each for each in texts if has_effect(each)]
         read = {name for it in texts if it not in changing for name in _NAME.findall(it)}
-        if len(changing) > 1 or (changing and read.intersection(_NAME.findall(changing[0]))):
-            if not translate.is_ours(unit, spans[0][0]):
-                yield _Call(spans[:-1], spans[-1])
+        matters = len(changing) > 1 or any(read.intersection(_NAME.findall(it)) for it in changing)
+        if matters and not translate.is_ours(unit, spans[0][0]):
+            yield _Call(spans[:-1], spans[-1])
 
 
 def _one_line(text: str) -> str:

@@ -34,6 +34,8 @@ struct {
     uint32_t thread, first_in_cluster, cluster_threads;
     uint32_t ordered_until[GRID + 1];  // for the threads that it shares each level with
     uint32_t shared_until;             // for all records of its shared memory
+    uint32_t found_at;
+    const Warp* warp;
     const Cluster* cluster;
     const uint32_t* heard_at;  // if lanes of its warp have met without the rest
 } horizon;
@@ -41,8 +43,10 @@ struct {
 void find_horizon() {
     const Block& block = *current->block;
     const Warp& warp = warp_of(current);
+    horizon.thread = current->number;
+    if (horizon.warp == &warp && horizon.found_at == now) return;
     uint32_t* until = horizon.ordered_until;
-    horizon.thread = current->number, horizon.cluster = block.cluster;
+    horizon.warp = &warp, horizon.found_at = now, horizon.cluster = block.cluster;
     horizon.first_in_cluster = block.cluster->first_thread, horizon.cluster_threads = cluster_size << rank_bits;
     until[GRID] = std::max(grid_barrier.opened_at, 1u);  // An empty record has the time 0.
     until[CLUSTER] = std::max(until[GRID], block.cluster->barrier.opened_at);

@@ -1,4 +1,4 @@
-"""What building a kernel needs to know of the host's processor. machine.h has the runtime's part."""
+"""What building a kernel needs to know of the host's processor. machine.h has the rest."""
 
 import re
 from collections.abc import Callable

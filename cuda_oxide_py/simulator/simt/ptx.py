@@ -81,7 +81,10 @@ _ACTIONS = {
     "cp.async.wait_all": "__ox_commit_copies(), __ox_finish_copies(0)",
     **dict.fromkeys(("prefetch", "griddepcontrol.wait", "griddepcontrol.launch_dependents"), ""),
 }
-_ATOMICS = {name: f"atomic{name.title()}" for name in "add min max and or xor inc dec exch".split()}
+_ATOMICS = {"cas": "atomicCAS"} | {
+    name: f"atomic{name.title()}"
+    for name in ("add", "min", "max", "and", "or", "xor", "inc", "dec", "exch")
+}
 _SCOPES = {"cta", "cluster", "gpu", "sys"}
 _ORDERS = {"relaxed", "acquire", "release", "acq_rel", "volatile"}
 _STRING = re.compile(r'"((?:\\.|[^"\\])*)"')
@@ -194,9 +197,8 @@ def _memory_access(parts: Sequence[str], kind: str, operands: Sequence[str]) -> 
     if operation in ("atom", "red") and {"v2", "v4"}.isdisjoint(qualifiers):
         (update,) = rest
         result, (address, *values) = operands[0], operands[operation == "atom" :]
-        function = "atomicCAS" if update == "cas" else _ATOMICS[update]
         listed = ", ".join(_value(each, kind) for each in values)
-        call = f"{function}({_pointer(address, kind, is_shared)}, {listed})"
+        call = f"{_ATOMICS[update]}({_pointer(address, kind, is_shared)}, {listed})"
         return fence + (_assign(result, kind, call) if operation == "atom" else f"{call};")
     if operation not in ("ld", "st") or rest:
         raise Unsupported(operation)

@@ -37,6 +37,13 @@ void clip_to_views(uint64_t address, uint64_t& start, uint64_t& end) {
     }
 }
 
+// The compiler announces reads of these constants too.
+const dim3* shape_at(uint64_t address) {
+    for (const dim3* shape : {&blockDim, &gridDim, &__ox_cluster_dim})
+        if (address - uint64_t(shape) < sizeof(dim3)) return shape;
+    return nullptr;
+}
+
 // The access has just passed every check.
 void remember_run(uint64_t address, size_t size) {
     const uint64_t checks = launch.checks;
@@ -53,8 +60,14 @@ void remember_run(uint64_t address, size_t size) {
         clip_to_views(address, start, end);
         rights = rights_to(address, 1);
         run.to_marks = checks & MARKING ? launch.to_marks : 0;
-    } else {
+    } else if (const dim3* shape = shape_at(address)) {
+        run_for(address) = {uint64_t(shape), sizeof(dim3)};
         return;
+    } else {
+        if (address < launch.gap) end = std::min(end, launch.gap);
+        else start = std::max(start, launch.gap + launch.gap_size);
+        clip_to_views(address, start, end);
+        rights = rights_to(address, 1);
     }
     bool constant = checks & CONST && rights.given && !rights.writable;
     bool aliased = checks & CONST && rights.restricted && rights.parameters > 1;

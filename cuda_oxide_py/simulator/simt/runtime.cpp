@@ -355,7 +355,7 @@ bool ox_launch(const Launch* request) {
     resident_clusters = std::max<unsigned>(launch.resident_blocks / cluster_size, 1);
     rank_bits = 32 - __builtin_clz((block_size - 1) | 31);
     unwritten = {}, ox_cast_is_pending = false;
-    if (launch.checks) forget_runs();
+    if (launch.checks) forget_runs(), horizon = {};
     finished++;
     draw_order(thread_order, block_size);
     uint3* index = thread_indices;
