@@ -85,6 +85,21 @@ def test_groups_follow_their_definitions():
         np.testing.assert_array_equal(found, expected[text], text)
 
 
+def test_groups_combine_their_totals_into_atomics():
+    code = """k(int* totals, int* places) {
+        using Total = cuda::atomic_ref<int, cuda::thread_scope_device>;
+        int t = threadIdx.x;
+        auto tile = TILE(32);
+        cg::reduce_update_async(tile, Total(totals[0]), t, cg::plus<int>());
+        cg::reduce_store_async(tile, totals + 2 + t / 32, t, cg::greater<int>());
+        places[t] = cg::exclusive_scan_update(tile, Total(totals[1]), 2);
+    }"""
+    module = ox.RawModule(code=f"#include <cuda/atomic>\n{HEAD}{KERNEL}{code}")
+    totals, places = run(module, "k", 64, np.full(4, 10, np.int32), np.zeros(64, np.int32))
+    assert totals.tolist() == [10 + 2016, 10 + 128, 31, 63]
+    assert sorted(places) == list(range(10, 138, 2))
+
+
 # Each sums, over four rows of `x`, the element that the thread opposite has put in shared memory.
 BARRIER = """__shared__ cuda::barrier<cuda::thread_scope_block> bar;
     if (t == 0) init(&bar, 128);

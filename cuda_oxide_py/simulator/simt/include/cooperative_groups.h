@@ -244,6 +244,37 @@ template <class __Group, class __T, class __F> inline __T reduce(const __Group& 
     return __v;
 }
 
+// These also combine the group's total into a `cuda::atomic` or a `cuda::atomic_ref`.
+template <class __Atomic, class __T, class __F> inline __T __ox_combine_into(__Atomic& __total, __T __v, __F __combine) {
+    __T __old = __total.load();
+    while (!__total.compare_exchange_weak(__old, __combine(__old, __v), __total.__relaxed())) {}
+    return __old;
+}
+template <class __Group, class __Atomic, class __T, class __F>
+inline void reduce_update_async(const __Group& __group, __Atomic&& __total, __T __v, __F __combine) {
+    __v = cooperative_groups::reduce(__group, __v, __combine);
+    if (__group.thread_rank() == 0) __ox_combine_into(__total, __v, __combine);
+}
+template <class __Atomic, class __T> inline void __ox_store_into(__Atomic& __total, __T __v) { __total.store(__v, __total.__relaxed()); }
+template <class __Total, class __T> inline void __ox_store_into(__Total* __total, __T __v) { *__total = __v; }
+template <class __Group, class __Total, class __T, class __F>
+inline void reduce_store_async(const __Group& __group, __Total&& __total, __T __v, __F __combine) {
+    __v = cooperative_groups::reduce(__group, __v, __combine);
+    if (__group.thread_rank() == 0) __ox_store_into(__total, __v);
+}
+template <bool __inclusive, class __Group, class __Atomic, class __T, class __F>
+inline __T __ox_scan_update(const __Group& __group, __Atomic& __total, __T __v, __F __combine) {
+    __T __sum = cooperative_groups::inclusive_scan(__group, __v, __combine), __before = __group.shfl_up(__sum, 1), __old{};
+    if (__group.thread_rank() == __group.size() - 1) __old = __ox_combine_into(__total, __sum, __combine);
+    __old = __group.shfl(__old, __group.size() - 1);
+    return __inclusive ? __combine(__old, __sum) : __group.thread_rank() ? __combine(__old, __before) : __old;
+}
+#define __OX_SCAN_UPDATE(__name, __inclusive) template <class __Group, class __Atomic, class __T, class __F = plus<__T>> \
+    inline __T __name(const __Group& __group, __Atomic&& __total, __T __v, __F __combine = __F()) { \
+        return __ox_scan_update<__inclusive>(__group, __total, __v, __combine); \
+    }
+__OX_SCAN_UPDATE(inclusive_scan_update, true) __OX_SCAN_UPDATE(exclusive_scan_update, false)
+
 template <class __Group, class __F, class... __A> inline void invoke_one(const __Group& __group, __F&& __f, __A&&... __a) {
     if (__group.thread_rank() == 0) __f(static_cast<__A&&>(__a)...);
 }

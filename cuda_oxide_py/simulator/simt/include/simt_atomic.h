@@ -50,6 +50,7 @@ public:
     typedef __T value_type;
     static constexpr bool is_always_lock_free = true;
     static constexpr size_t required_alignment = sizeof(__T);
+    static constexpr memory_order __relaxed() { return memory_order_relaxed; }  // for cooperative_groups.h
     bool is_lock_free() const { return true; }
 
     __T load(memory_order = memory_order_seq_cst) const { return __ox_atomic_load(__target(memory_order_relaxed)); }
