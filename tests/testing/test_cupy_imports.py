@@ -3,6 +3,7 @@
 import importlib
 import importlib.util
 import os
+import sys
 import textwrap
 
 import pytest
@@ -115,11 +116,11 @@ def test_a_lacking_exception_can_be_named_by_an_except_clause(cp):
             pass
 
 
-def run(folder, text, *options, status=0, **environment):
+def run(folder, text, *options, status=0):
     (folder / "main.py").write_text(textwrap.dedent(text))
-    environment.setdefault("PYTHONPATH", str(ROOT))
+    path = os.pathsep.join(map(str, [folder, ROOT, *sys.path]))
     command = "-m", "cuda_oxide_py", "run", *options, "main.py"
-    return python(*command, cwd=folder, status=status, **environment)
+    return python(*command, cwd=folder, status=status, PYTHONPATH=path)
 
 
 @pytest.mark.sim
@@ -161,7 +162,7 @@ def test_a_child_that_has_no_use_for_cupy_loads_nothing_and_keeps_its_own_custom
         code = "import sys; print(sys.customized, {'numpy', 'cuda_oxide_py'} & set(sys.modules))"
         subprocess.run([sys.executable, "-c", code])
     """
-    assert "True set()" in run(tmp_path, text, PYTHONPATH=f"{tmp_path}{os.pathsep}{ROOT}")
+    assert "True set()" in run(tmp_path, text)
 
 
 def test_the_environment_is_put_back_with_the_patch(monkeypatch):

@@ -2,7 +2,9 @@
 
 import contextlib
 import importlib
+import os
 import random
+import sys
 
 import numpy as np
 import pytest
@@ -159,6 +161,8 @@ def test_new():
 def test_a_suite_that_is_written_with_the_decorators_keeps_its_tests(tmp_path):
     (tmp_path / "test_suite.py").write_text(SUITE)
     command = "-m", "pytest", "-p", "cuda_oxide_py.tools.pytest_plugin", "--ox-cupy", "-v"
-    output = python(*command, cwd=tmp_path, status=1, PYTHONPATH=str(ROOT))
+    output = python(
+        *command, cwd=tmp_path, status=1, PYTHONPATH=os.pathsep.join([str(ROOT), *sys.path])
+    )
     assert "1 failed, 4 passed, 1 skipped" in output
     assert "TestUnit_param_1_{f=<lambda>, n=2}::test_it FAILED" in output
