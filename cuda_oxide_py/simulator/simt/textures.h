@@ -162,7 +162,7 @@ __ox_texel __ox_fetch(unsigned long long handle, int x) {
     return unsigned(x) < texture.lengths[0] ? texel_at(texture, x, 0, 0) : __ox_texel();
 }
 
-__ox_texel __ox_sample(unsigned long long handle, int axes, float x, float y, float z, int layer) {
+__ox_texel __ox_tex(unsigned long long handle, int axes, float x, float y, float z, int layer) {
     NOTE_SITE();
     const float coordinates[] = {x, y, z};
     const Texture& texture = object_at(handle, "texture");

@@ -115,7 +115,8 @@ class ResourceDescriptor(Partial):
             raise NotImplementedError("CuPy has no mipmapped arrays")
         if not isinstance(arr, ndarray | None):
             raise TypeError(f"arr must be a cupy.ndarray, and is a {type(arr).__name__}")
-        self.cuArr, self.arr, self.chDesc = cuArr, arr, chDesc
+        self.arr: Any = arr
+        self.cuArr, self.chDesc = cuArr, chDesc
         self._type, self._size = restype, sizeInBytes
         self._rows = {"width": width, "height": height, "pitchInBytes": pitchInBytes}
 

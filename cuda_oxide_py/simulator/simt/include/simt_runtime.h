@@ -55,7 +55,7 @@ void __ox_commit_copies();
 void __ox_finish_copies(unsigned);  // all but so many of the newest batches
 
 __ox_texel __ox_fetch(unsigned long long, int);
-__ox_texel __ox_sample(unsigned long long, int, float, float, float, int);
+__ox_texel __ox_tex(unsigned long long, int, float, float, float, int);
 __ox_texel __ox_read_surface(unsigned long long, int, int, int, int, int);
 void __ox_write_surface(unsigned long long, int, int, int, int, int, __ox_texel);
 

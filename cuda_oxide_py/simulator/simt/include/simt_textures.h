@@ -24,9 +24,9 @@ template <class __T> inline __T __ox_from_texel(__ox_texel __t, long) { return _
     }
 // CuPy makes no mipmaps, so every level of detail is the first.
 #define __OX_SAMPLED(__name, __parameters, __Gradient, ...) \
-    __OX_TEXTURE(__name, __parameters, __ox_sample(__o, __VA_ARGS__)) \
-    __OX_TEXTURE(__name##Lod, (__OX_LIST __parameters, float), __ox_sample(__o, __VA_ARGS__)) \
-    __OX_TEXTURE(__name##Grad, (__OX_LIST __parameters, __Gradient, __Gradient), __ox_sample(__o, __VA_ARGS__))
+    __OX_TEXTURE(__name, __parameters, __ox_tex(__o, __VA_ARGS__)) \
+    __OX_TEXTURE(__name##Lod, (__OX_LIST __parameters, float), __ox_tex(__o, __VA_ARGS__)) \
+    __OX_TEXTURE(__name##Grad, (__OX_LIST __parameters, __Gradient, __Gradient), __ox_tex(__o, __VA_ARGS__))
 __OX_TEXTURE(tex1Dfetch, (int __x), __ox_fetch(__o, __x))
 __OX_SAMPLED(tex1D, (float __x), float, 1, __x, 0, 0, 0)
 __OX_SAMPLED(tex2D, (float __x, float __y), float2, 2, __x, __y, 0, 0)
