@@ -116,9 +116,10 @@ def test_loops_supply_every_value(testing):
     assert len(some) <= 10 and len({it["b"] for it in some}) == 5
 
 
-def test_fixed_seeds_hold_for_the_test_alone(testing):
+def test_fixed_seeds_hold_for_the_test_alone(testing, pytestconfig):
     import cupy
 
+    pytestconfig.addinivalue_line("markers", "thread_unsafe")  # CuPy's decorator applies it.
     drawn = []
 
     @testing.fix_random()

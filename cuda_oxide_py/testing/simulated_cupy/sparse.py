@@ -168,7 +168,7 @@ class _Sparse:
     ndim = property(lambda self: len(self.shape))
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(SciPyCall("sparse.__iter__").run(list, self))
+        yield from SciPyCall("sparse.__iter__").run(list, self)
 
     def __repr__(self) -> str:
         return repr(self.get())

@@ -108,8 +108,8 @@ class LinearOperator:
             lambda v: self.rmatvec(v) + other.rmatvec(v),
         )
 
-    def __neg__(self) -> Any:
-        return self.dot(-1)
+    def __neg__(self) -> "LinearOperator":
+        return _OfFunctions(self.shape, lambda v: -self.matvec(v), lambda v: -self.rmatvec(v))
 
     def __sub__(self, other: "LinearOperator") -> "LinearOperator":
         return self + -other

@@ -124,7 +124,9 @@ def _outcome(test: Function, keywords: dict[str, Any]) -> Any:
         return test(**keywords)
     except Lacking:
         raise  # CuPy would not have raised it, so it must never count as an expected error.
-    except (Exception, *skips()) as error:
+    except skips() as skip:
+        return skip
+    except Exception as error:
         if error.__traceback__ and error.__traceback__.tb_next is None:
             raise  # The test was never entered.
         return error
@@ -166,7 +168,8 @@ def numpy_cupy_allclose(
         tolerances = _tolerance(rtol, a.dtype), _tolerance(atol, a.dtype)
         assertions.assert_allclose(a, b, *tolerances, err_msg=err_msg, verbose=verbose)
 
-    return _Twice(*args, **{"contiguous_check": True} | more).of_arrays(check)
+    more.setdefault("contiguous_check", True)
+    return _Twice(*args, **more).of_arrays(check)
 
 
 def numpy_cupy_array_almost_equal(

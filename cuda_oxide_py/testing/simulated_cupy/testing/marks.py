@@ -128,8 +128,9 @@ def _fixed_seeds() -> Iterator[None]:
             undo.callback(vars(ours).update, dict(vars(ours)))  # Seeding replaces its source.
             is_fixed = os.environ.get("CUPY_TEST_RANDOM_NONDETERMINISTIC", "0") == "0"
             # CuPy uses these seeds, so the host's numbers are those of a run on a GPU.
-            for seed, function in enumerate((random.seed, np.random.seed, ours.seed), 99):
-                function(seed if is_fixed else None)
+            random.seed(99 if is_fixed else None)
+            np.random.seed(100 if is_fixed else None)
+            ours.seed(101 if is_fixed else None)
         _seeded_tests.append(None)
         undo.callback(_seeded_tests.pop)
         yield
