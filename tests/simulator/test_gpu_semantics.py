@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from library_kernels import KERNEL, evaluate, run, table
+from real_compiler import needs_nvrtc
 
 import cuda_oxide_py as ox
 from cuda_oxide_py.testing.checks import checking
@@ -103,6 +104,7 @@ def test_a_cast_that_is_out_of_range_saturates(real, dtype):
         assert found.astype(kind).tolist() == expected, kind
 
 
+@needs_nvrtc
 @pytest.mark.parametrize(
     ("code", "options", "words"),
     [

@@ -1,12 +1,14 @@
 """SIMT kernels on the simulator, run directly and with no streams."""
 
 import ctypes
+import platform
 import struct
 from concurrent.futures import ThreadPoolExecutor
 
 import ml_dtypes
 import numpy as np
 import pytest
+from real_compiler import needs_nvrtc
 from signature_cases import CASES, KERNELS
 
 from cuda_oxide_py.compiler import nvrtc, toolkit
@@ -321,6 +323,7 @@ def test_options_apply_and_a_changed_header_is_compiled_again(tmp_path):
         assert out[0] == value + 21
 
 
+@needs_nvrtc
 def test_c_headers_exist_only_for_nvcc():
     out = device([0])
     run(
@@ -401,6 +404,8 @@ def faulty():
 
 @pytest.mark.parametrize(("which", "cause"), list(enumerate(FAULTS.values())), ids=list(FAULTS))
 def test_a_fault_names_kernel_block_and_thread_and_the_next_launch_works(faulty, which, cause):
+    if cause == "division overflows" and platform.machine() != "x86_64":
+        pytest.skip("only x86 traps there")
     freed = device([0])
     arena().release(freed.ctypes.data, 4)
     where = r"kernel 'k', block \(1, 0, 0\), thread \(2, 0, 0\): "
@@ -434,6 +439,7 @@ def test_launches_and_faults_work_from_any_thread(faulty):
     assert p[9] == 160
 
 
+@needs_nvrtc
 @pytest.mark.parametrize(
     ("before", "body", "cause"),
     [
@@ -451,11 +457,13 @@ def test_what_cannot_run_is_refused_by_name(before, body, cause):
         kernel("", body, before)
 
 
+@needs_nvrtc
 def test_an_unknown_option_is_refused_by_name():
     with pytest.raises(CompileError, match="option -fplugin"):
         kernel("", "", options=("-fplugin=x",))
 
 
+@needs_nvrtc
 def test_a_compile_error_shows_the_users_line_in_windows_text():
     code = '\ufeff// one\r\nextern "C" __global__ void k() {\r\n  missing();\r\n}'
     with pytest.raises(CompileError) as caught:
@@ -465,6 +473,7 @@ def test_a_compile_error_shows_the_users_line_in_windows_text():
     assert "__ox" not in str(caught.value)
 
 
+@needs_nvrtc
 def test_with_no_nvrtc_a_kernel_runs_and_is_counted_as_unchecked(monkeypatch):
     def missing():
         raise CompileError("NVRTC is missing")
@@ -491,6 +500,7 @@ def test_with_no_nvrtc_a_kernel_runs_and_is_counted_as_unchecked(monkeypatch):
         kernel("", "", options=("-fplugin=x",))
 
 
+@needs_nvrtc
 def test_a_header_that_only_this_machine_lacks_is_no_refusal(monkeypatch):
     monkeypatch.setattr(toolkit, "cuda_headers", lambda major: [])
     before, out = unchecked_modules(), device([0])

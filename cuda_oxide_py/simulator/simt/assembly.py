@@ -57,7 +57,7 @@ def rewrite(assembly: str) -> tuple[str, Contents]:
     guards = {s: sizes[s] for s in sorted(thread_local & sizes.keys() - static)}
     dynamic = thread_local - sizes.keys()
     uses = {each.symbol: each.mentions for each in defined}
-    public = set(re.findall(rf"\t\.(?:globl|weak)\t({SYMBOL})", assembly))
+    public = set(re.findall(rf"\t\.(?:globa?l|weak)\t({SYMBOL})", assembly))
     variables = {s: n for s, n in sizes.items() if s in public and s not in thread_local}
 
     for initializer in [symbol for symbol in bodies if symbol.startswith("_GLOBAL__sub_I")]:

@@ -5,6 +5,8 @@
 // neighbour if it must. Quadruple precision holds the product of two doubles exactly.
 #pragma once
 
+typedef float __ox_quad __attribute__((mode(TF)));  // 128 bits, under a name that every host has
+
 enum __ox_rounding { __ox_rz, __ox_rd, __ox_ru };
 
 inline float __ox_neighbour(float __x, bool __up) { return nextafterf(__x, __up ? __builtin_inff() : -__builtin_inff()); }
@@ -15,7 +17,7 @@ template <class __T> inline __T __ox_neighbour(__T __x, bool __up) {  // For the
 }
 
 // `__excess` has the sign of the exact value less `__nearest`. It is NaN if that is not finite.
-template <class __T> inline __T __ox_rounded(__ox_rounding __how, __T __nearest, __float128 __excess) {
+template <class __T> inline __T __ox_rounded(__ox_rounding __how, __T __nearest, __ox_quad __excess) {
     bool __up = __how == __ox_ru || (__how == __ox_rz && signbit(double(__nearest)));
     return (__up ? __excess > 0 : __excess < 0) ? __ox_neighbour(__nearest, __up) : __nearest;
 }
@@ -25,8 +27,8 @@ template <class __T> inline __T __ox_converted(__ox_rounding __how, long double 
 }
 
 template <class __T> __attribute__((noinline)) __T __ox_fused(__ox_rounding __how, __T __a, __T __b, __T __c) {
-    __float128 __product = __float128(__a) * __b, __sum = __product + __c, __of_c = __sum - __product;
-    __float128 __lost = (__product - (__sum - __of_c)) + (__c - __of_c);  // Knuth's exact error of a sum.
+    __ox_quad __product = __ox_quad(__a) * __b, __sum = __product + __c, __of_c = __sum - __product;
+    __ox_quad __lost = (__product - (__sum - __of_c)) + (__c - __of_c);  // Knuth's exact error of a sum.
     // Terms that cancel give -0 when rounding downwards.
     __T __nearest = __how == __ox_rd ? -fma(-__a, __b, -__c) : fma(__a, __b, __c);
     return __ox_rounded(__how, __nearest, __sum - __nearest + __lost);
@@ -37,14 +39,14 @@ template <class __T> __attribute__((noinline)) __T __ox_fused(__ox_rounding __ho
     inline __T __prefix##add##__r(__T __a, __T __b) { return __fma##__r(__a, 1, __b); } \
     inline __T __prefix##sub##__r(__T __a, __T __b) { return __fma##__r(__a, 1, -__b); } \
     inline __T __prefix##mul##__r(__T __a, __T __b) { \
-        return __ox_rounded(__ox##__r, __a * __b, __float128(__a) * __b - __a * __b); \
+        return __ox_rounded(__ox##__r, __a * __b, __ox_quad(__a) * __b - __a * __b); \
     } \
     inline __T __prefix##div##__r(__T __a, __T __b) { \
-        return __ox_rounded(__ox##__r, __a / __b, (__a - __float128(__a / __b) * __b) / __b); \
+        return __ox_rounded(__ox##__r, __a / __b, (__a - __ox_quad(__a / __b) * __b) / __b); \
     } \
     inline __T __prefix##rcp##__r(__T __a) { return __prefix##div##__r(1, __a); } \
     inline __T __prefix##sqrt##__r(__T __a) { \
-        return __ox_rounded(__ox##__r, sqrt(__a), __a - __float128(sqrt(__a)) * sqrt(__a)); \
+        return __ox_rounded(__ox##__r, sqrt(__a), __a - __ox_quad(sqrt(__a)) * sqrt(__a)); \
     }
 #define __OX_DIRECTED_CONVERSION(__name, __To, __From) \
     inline __To __name##_rz(__From __x) { return __ox_converted<__To>(__ox_rz, __x); } \
