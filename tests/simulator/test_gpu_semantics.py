@@ -154,6 +154,17 @@ def test_a_table_of_pointers_is_within_bounds_under_the_patch():
     ox.testing.reset()
 
 
+@pytest.mark.sim
+def test_bounds_are_checked_with_no_nvrtc(monkeypatch):
+    """The simulator's own tables once counted as variables, which made each launch opaque."""
+    monkeypatch.setattr("cuda_oxide_py.simulator.simt.module.compile_for_a_gpu", lambda *_: None)
+    kernel = ox.RawKernel(f"{KERNEL}k(short* y) {{ y[threadIdx.x] = 1; }}", "k")
+    with checking("bounds"), pytest.raises(ox.DeviceError, match=r"bounds check.*`y\[2\]`"):
+        kernel((1,), (3,), (ox.zeros(4, np.int16)[:2],))
+        ox.synchronize()
+    ox.testing.reset()
+
+
 def ptx(text, *inputs, output="r"):
     listed = ", ".join(f'"{output}"({each})' for each in inputs)
     return f'[&] {{ auto r = a; asm volatile("{text}" : "={output}"(r) : {listed}); return r; }}()'

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from ...compiler.build import Compiled
-from ...compiler.effects import Effects
+from ...compiler.effects import COMPILERS_OWN, Effects
 from ...compiler.fields import Lister
 from ...compiler.names import check_settings, expression_for
 from ...compiler.parameters import Parameter
@@ -82,7 +82,12 @@ class SimtModule:
         compiled, symbol = self._kernel_for_a_gpu(name)
         if compiled is not None and (found := compiled.effects(symbol)).is_known:
             return found
-        variables = self._library.contents["variables"]
+        # With no PTX, all that is known is whether the kernel uses any variable.
+        contents = self._library.contents
+        variables = [each for each in contents["variables"] if not COMPILERS_OWN.match(each)]
+        used = contents["kernels"][self._kernel_symbol(name)]["module_variables"]
+        if used.keys().isdisjoint(variables):
+            return Effects()
         return Effects(variables=tuple((each, "write") for each in variables))
 
     def ptx(self, name: str) -> str | None:

@@ -30,7 +30,8 @@ template <class __T> __attribute__((noinline)) __T __ox_fused(__ox_rounding __ho
     __ox_quad __product = __ox_quad(__a) * __b, __sum = __product + __c, __of_c = __sum - __product;
     __ox_quad __lost = (__product - (__sum - __of_c)) + (__c - __of_c);  // Knuth's exact error of a sum.
     // Terms that cancel give -0 when rounding downwards.
-    __T __nearest = __how == __ox_rd ? -fma(-__a, __b, -__c) : fma(__a, __b, __c);
+    __T __nearest = fma(__a, __b, __c);
+    if (__how == __ox_rd && __sum == 0 && signbit(double(__product)) != signbit(__c)) __nearest = -0.0;
     return __ox_rounded(__how, __nearest, __sum - __nearest + __lost);
 }
 
