@@ -10,7 +10,7 @@ EXTRAS := $(CUDA)$(if $(filter tile,$(GPU)),$(comma)tile),test
 READY := .venv/ready-$(subst $(comma),-,$(EXTRAS))
 COMPILED := $(shell find cuda_oxide_py -name '*.pyx' -o -name '*.pxd')
 
-.PHONY: demo test lint stubs bench soak mutate sanitize install-check clean
+.PHONY: demo test lint stubs bench soak mutate sanitize wheel install-check clean
 
 demo: $(READY)
 	$(BIN)/python examples/inter_kernel.py
@@ -26,6 +26,12 @@ soak: $(READY)
 
 mutate sanitize: $(READY)
 	$(BIN)/python -m tests.stress.$@
+
+# auditwheel gives the wheel the oldest manylinux tag that it fits, or refuses it.
+wheel: .venv/lint-tools
+	rm -rf build/wheel
+	$(BIN)/python -m build --outdir build/wheel
+	PATH="$(CURDIR)/$(BIN):$$PATH" auditwheel repair --wheel-dir dist build/wheel/*.whl
 
 install-check: $(READY) .venv/lint-tools
 	$(BIN)/python tests/check_install.py
@@ -51,9 +57,9 @@ $(READY): pyproject.toml setup.py $(COMPILED) | $(BIN)/python
 	rm -f .venv/ready-* && touch $@
 
 .venv/lint-tools: Makefile | $(BIN)/python
-	$(BIN)/python -m pip install -q ruff mypy cython-lint build 'stubgen-pyx==0.3.*'
+	$(BIN)/python -m pip install -q ruff mypy cython-lint build auditwheel patchelf 'stubgen-pyx==0.3.*'
 	touch $@
 
 clean:
-	rm -rf .venv build *.egg-info
+	rm -rf .venv build dist *.egg-info
 	find cuda_oxide_py -name '*.so' -delete

@@ -19,6 +19,7 @@ GROUPS = {
     "graph_memory": "graphed.memory",
     "with_cupy": "changed_import.with_cupy",
     "with_torch": "changed_import.with_torch",
+    "traced": "changed_import.traced",
     "calls": "host.calls",
     "finished": "below_driver.finished_calls",
     "slow_kernels": "below_driver.slow_kernels",

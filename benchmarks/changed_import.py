@@ -1,6 +1,9 @@
 """Each whole program with our `RawKernel`, with CuPy's, and with CuPy's again as a control."""
 
+import contextlib
+import random
 import statistics
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -39,10 +42,28 @@ def with_cupy() -> dict[str, float]:
     figures = {}
     for kind in PROGRAMS:
         times = _step_times({name: kind(library) for name, library in LIBRARIES.items()}, 24)
-        figures |= {f"{kind.__name__}, {name}": time for name, time in times.items()}
+        figures |= {f"{kind.__name__}, {name}": each for name, each in times.items()}
         for name in "ox", "CuPy":
             peak = _peak_kib(lambda kind=kind, name=name: kind(LIBRARIES[name]))
             figures[f"{kind.__name__}, {name} KiB"] = peak
+    return figures
+
+
+def traced() -> dict[str, float]:
+    """Microseconds for a step, with a trace open and without. Ending the trace is not counted."""
+    figures = {}
+    for kind in PROGRAMS[:3]:
+        program, samples = kind(ox), {"traced": list[float](), "plain": list[float]()}
+        for name in random.Random(0).sample([*samples] * 10, 20):
+            with ox.trace() if name == "traced" else contextlib.nullcontext():
+                program.step()
+                settle()
+                start = time.perf_counter()
+                for _ in range(100):
+                    program.step()
+                settle()
+                samples[name].append((time.perf_counter() - start) * 1e4)
+        figures |= {f"{kind.__name__}, {key}": statistics.median(it) for key, it in samples.items()}
     return figures
 
 
@@ -53,7 +74,7 @@ def with_torch() -> dict[str, float]:
     from .whole.training import Training
 
     programs = {name: Training(library) for name, library in LIBRARIES.items()}
-    figures = {f"Training, {name}": time for name, time in _step_times(programs, 4).items()}
+    figures = {f"Training, {name}": each for name, each in _step_times(programs, 4).items()}
     for name, program in programs.items():
         figures[f"launch, {name}"] = statistics.median(program.launch_seconds) * 1e6
         settle()

@@ -17,10 +17,13 @@ SOURCE = """
 #define ROW (blockIdx.y * blockDim.y + threadIdx.y)
 #define COLUMN (blockIdx.x * blockDim.x + threadIdx.x)
 extern "C" {
-__global__ void axpy(const float* x, float* y, int n) { if (COLUMN < n) y[COLUMN] += 2 * x[COLUMN]; }
+__global__ void axpy(const float* x, float* y, int n) {
+    if (COLUMN < n) y[COLUMN] += 2 * x[COLUMN];
+}
 __global__ void stencil(const float* u, float* out, int n) {
     int r = ROW, c = COLUMN, i = r * n + c;
-    if (r && c && r < n - 1 && c < n - 1) out[i] = u[i - 1] + u[i + 1] + u[i - n] + u[i + n] - 4 * u[i];
+    if (r && c && r < n - 1 && c < n - 1)
+        out[i] = u[i - 1] + u[i + 1] + u[i - n] + u[i + n] - 4 * u[i];
 }
 __global__ void gather(const float* x, const int* at, float* y, int n) {
     if (COLUMN < n) y[COLUMN] = x[at[COLUMN]];

@@ -45,6 +45,7 @@ TARGETS = [
             ([*_SOLVERS, "Gradients"], "first_calls", "graphed", "CuPy", ", 30 calls", 1),
             (_SOLVERS, "graph_memory", "graphed", "allowance", "", 1),
             (_SOLVERS, "graph_memory", "captured", "allowance", "", 1),
+            (_SOLVERS, "traced", "traced", "plain", "", 1.3),
             (_LIGHT, "gpu_checks", "checked", "plain", "", 1.15),
             (_HEAVY, "gpu_checks", "checked", "plain", "", 2.2),
             (_HEAVY, "gpu_checks", "sanitizer", "checked", "", 10, True),

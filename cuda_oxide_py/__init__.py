@@ -44,6 +44,7 @@ __all__ = [
     "LaunchContract",
     "LaunchError",
     "LaunchWarning",
+    "LibraryWork",
     "MemoryReport",
     "MemoryStats",
     "OutOfMemoryError",

@@ -34,6 +34,7 @@ from .profiling.trace import Trace as Trace, trace as trace
 from .profiling.trace_records import (
     Access as Access,
     HostWait as HostWait,
+    LibraryWork as LibraryWork,
     TracedSubmission as TracedSubmission,
     TracedWait as TracedWait,
 )

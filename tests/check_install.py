@@ -2,12 +2,13 @@
 
     python tests/check_install.py
 
-With each combination of extras, NVRTC must then compile fp8, CUB and `mma.h` kernels. That needs no
-GPU. It builds the package three times, so it is not part of the suite. It needs `build` and
-`mypy`, and leaves the checkout untouched.
+With each combination of extras, NVRTC must then compile fp8, CUB and `mma.h` kernels, and the
+README's programs must run. That needs no GPU. It builds the package three times, so it is not part
+of the suite. It needs `build`, `auditwheel` and `mypy`, and leaves the checkout as it is.
 """
 
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -16,6 +17,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
 ENVIRONMENT["CUDA_OXIDE_BACKEND"] = "sim"
+ENVIRONMENT["PATH"] += f"{os.pathsep}{Path(sys.executable).parent}"  # auditwheel runs patchelf.
 
 USER_CODE = """
 import cuda_oxide_py as ox
@@ -79,13 +81,18 @@ def check_extras(folder, wheel):
             run(folder, "env/bin/python", "-m", "pip", "--quiet", "install", f"{wheel}[{extras}]")
             assert run(folder, "env/bin/python", "-c", KERNELS).split() == [*"111", "read", "write"]
             print(f"PASS: fp8, CUB and mma.h compile with [{extras}]", flush=True)
+    blocks = re.findall(r"(?s)```python\n(.*?)```", (folder / "clone/README.md").read_text())
+    (folder / "readme.py").write_text("".join(blocks))
+    run(folder, "env/bin/cuda-oxide-py", "run", "--strict", "readme.py")
+    print("PASS: the README's programs run", flush=True)
 
 
 def check(folder):
     run(folder, "git", "clone", "--quiet", ROOT, "clone")
     # With no options, the wheel is built from the sdist.
     run(folder, sys.executable, "-m", "build", "--outdir", "dist", "clone")
-    [wheel], [sdist] = folder.glob("dist/*.whl"), folder.glob("dist/*.tar.gz")
+    run(folder, sys.executable, "-m", "auditwheel", "repair", *folder.glob("dist/*.whl"))
+    [wheel], [sdist] = folder.glob("wheelhouse/*manylinux*.whl"), folder.glob("dist/*.tar.gz")
     run(folder, sys.executable, "-m", "venv", "env")
     python, command = folder / "env/bin/python", folder / "env/bin/cuda-oxide-py"
     pip = python, "-m", "pip", "--quiet"

@@ -73,6 +73,11 @@ def has_started_cuda() -> bool:
     return bool(getattr(cuda, "is_initialized", bool)() if started is None else started)
 
 
+def is_profiling() -> bool:
+    """Whether `torch.profiler` is on. It looks for PyTorch."""
+    return bool(getattr(sys.modules.get("torch.autograd.profiler"), "_is_profiler_enabled", False))
+
+
 def current_stream_getter() -> Callable[[int], int]:
     """The function that gives the handle of the current stream on a device."""
     return RAW_STREAM.found or (lambda device: _torch().cuda.current_stream(device).cuda_stream)

@@ -3,6 +3,7 @@
 The caller makes the right device current and keeps each module for the life of the process.
 """
 
+from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
 
 from ..compiler.effects import Effects
@@ -70,6 +71,9 @@ class Module(Protocol):
     @property
     def native(self) -> Any:
         """The `cupy.cuda.Module`, or None on the simulator."""
+
+    def share_variables(self, original: Callable[[], Any]) -> None:
+        """Before any other use, take those of the `cupy.cuda.Module` with the same code."""
 
     def function(self, name: str) -> Function:
         """The kernel with this name or name expression."""

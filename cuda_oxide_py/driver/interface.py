@@ -97,6 +97,32 @@ class TiledMap(NamedTuple):
     nan_fill: bool
 
 
+class Activity(NamedTuple):
+    """One kernel, copy or fill that the device has finished, whoever enqueued it."""
+
+    call: int  # The id of the driver call that did, which a graph's nodes share.
+    kind: str
+    name: bytes  # A kernel's symbol.
+    device: int
+    stream: int  # An id, and not a handle.
+    start_ms: float  # On the clock of `time.perf_counter`.
+    duration_ms: float
+
+
+class Activities(Protocol):
+    """A record of all that is enqueued in the process from now until `close`. Nothing waits."""
+
+    def calls_of(self, work: Callable[[int], object], stream: int) -> tuple[int, ...]:
+        """Enqueue work, and give the ids of its calls."""
+
+    def stream_id(self, stream: int) -> int | None: ...
+
+    def finished(self) -> list[Activity]:
+        """Some that have finished may be missing while others are pending."""
+
+    def close(self) -> None: ...
+
+
 class Executable(Protocol):
     """An instantiated graph."""
 
@@ -268,6 +294,9 @@ class Backend(Protocol):
     def record_timer(self, event: int, stream: int) -> None: ...
 
     def elapsed_ms(self, start: int, end: int) -> float: ...
+
+    def watch_activities(self) -> Activities | None:
+        """None if there is no way to, or another profiler is using it."""
 
     def check_deadlock(self, event: int) -> None:
         """Raise `DeadlockError` if this thread is known to be what the event waits for."""

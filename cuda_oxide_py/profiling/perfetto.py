@@ -2,14 +2,13 @@
 
 from typing import Any
 
-from ..submit.stream import Stream
 from . import tables
 from .trace_records import Snapshot, TracedWait
 
 
-def _track(stream: Stream) -> dict[str, int]:
+def _track(lane: tables.Lane) -> dict[str, int]:
     # Perfetto keeps id 0 for the idle process.
-    return {"pid": stream.context.device.ordinal + 1, "tid": stream._timeline.serial + 100}
+    return {"pid": lane.device + 1, "tid": lane.number + 100}
 
 
 def _facts(wait: TracedWait) -> dict[str, str]:
@@ -24,10 +23,15 @@ def document(trace: Snapshot) -> dict[str, Any]:
     last = max((end for _, end in times.values()), default=0)
     entries, waits = trace.submissions, trace.waits
     events: list[dict[str, Any]] = []
-    for stream in dict.fromkeys(entry.stream for entry in entries):
-        device = f"Device {stream.context.device.ordinal}"
-        for key, name in ("process_name", device), ("thread_name", tables.stream_name(stream)):
-            events.append({"ph": "M", "name": key, "args": {"name": name}, **_track(stream)})
+    lanes = {stream: tables.lane_of(stream) for stream in {entry.stream for entry in entries}}
+    others = [(work, tables.library_lane(work)) for work in trace.others or ()]
+    for lane in sorted({*lanes.values(), *(lane for _, lane in others)}):
+        for key, name in ("process_name", f"Device {lane.device}"), ("thread_name", lane.name):
+            events.append({"ph": "M", "name": key, "args": {"name": name}, **_track(lane)})
+    for work, lane in others:
+        when = {"ts": round(work.start_ms * 1e3, 3), "dur": round(work.duration_ms * 1e3, 3)}
+        events.append({"ph": "X", "cat": f"library {work.kind}", "name": work.name, **when})
+        events[-1] |= _track(lane)
 
     waits_of: dict[object, list[dict[str, str]]] = {}
     for wait in waits:
@@ -42,7 +46,7 @@ def document(trace: Snapshot) -> dict[str, Any]:
             event |= {"ph": "X", "cat": entry.kind, "ts": start, "dur": round(end - start, 3)}
         else:
             event |= {"ph": "i", "cat": "pending", "ts": last}
-        events.append(event | _track(entry.stream))
+        events.append(event | _track(lanes[entry.stream]))
 
     for number, wait in enumerate(waits, 1):
         if wait.awaited in times and wait.waiter in times:
@@ -50,5 +54,5 @@ def document(trace: Snapshot) -> dict[str, Any]:
             # Each end binds to the slice that encloses its time, and a flow must go forward.
             for phase, entry in ("s", wait.awaited), ("f", wait.waiter):
                 middle = round(sum(times[entry]) / 2, 3)
-                events.append(flow | {"ph": phase, "ts": middle} | _track(entry.stream))
+                events.append(flow | {"ph": phase, "ts": middle} | _track(lanes[entry.stream]))
     return {"traceEvents": events, "displayTimeUnit": "ns"}

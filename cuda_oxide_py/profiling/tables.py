@@ -1,18 +1,22 @@
 """A trace in words: the rows that its text, its picture and its export share."""
 
 from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 from ..driver import table
 from ..submit.stream import Stream
 from ..support.tables import short_site, text_table
-from .trace_records import Access, Snapshot, TracedSubmission, TracedWait
+from .trace_records import Access, LibraryWork, Snapshot, TracedSubmission, TracedWait
 
 Times = Mapping[TracedSubmission, tuple[float, float]]
 Row = tuple[str, ...]
 
 SUBMISSION_HEADER = ("#", "work", "stream", "start", "took", "uses", "called at")
 WAIT_HEADER = ("waiter", "waits for", "hazard", "on")
-UNSEEN = "Other libraries' work is not shown, except inside ox.use blocks."
+UNSEEN = (
+    "Other libraries' work is not shown, except inside ox.use blocks. That needs a GPU and the "
+    "trace extra, with no other profiler running."
+)
 _USES = 6  # a replay can have thousands
 
 
@@ -33,6 +37,29 @@ def stream_name(stream: Stream | None) -> str:
     return repr(stream).strip("<>").removesuffix(" on device 0")
 
 
+class Lane(NamedTuple):
+    """A stream, as the picture and the export show it. Lanes sort with ours first."""
+
+    device: int
+    number: int
+    name: str
+
+
+def lane_of(stream: Stream) -> Lane:
+    return Lane(stream.context.device.ordinal, stream._timeline.serial, stream_name(stream))
+
+
+def library_lane(work: LibraryWork) -> Lane:
+    if work.stream is not None:
+        return lane_of(work.stream)
+    return Lane(work.device, (1 << 20) + work.stream_id, f"Library stream {work.stream_id}")
+
+
+def span_ms(trace: Snapshot) -> float:
+    ends = [each.start_ms + each.duration_ms for each in trace.others or ()]
+    return max([*ends, *(end for _, end in trace.times.values())], default=0)
+
+
 def storage_name(access: Access) -> str:
     return access.name or f"storage {access.storage}"
 
@@ -45,8 +72,10 @@ def summary(trace: Snapshot) -> str:
     entries, times = trace.submissions, trace.times
     streams = count(len({entry.stream for entry in entries}), "stream")
     facts = [f"{count(len(entries), 'submission')} on {streams}", count(len(trace.waits), "wait")]
-    if times:
-        facts.append(duration(max(end for _, end in times.values())))
+    if trace.others:
+        facts.append(f"{count(len(trace.others), 'operation')} of other libraries")
+    if times or trace.others:
+        facts.append(duration(span_ms(trace)))
     if table.lost():
         facts.append("no times after a device fault")
     elif len(times) < len(entries):

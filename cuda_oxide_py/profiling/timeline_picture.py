@@ -1,22 +1,25 @@
-"""A trace as a picture: a lane per stream, a bar per submission, an arrow per wait.
+"""A trace as a picture: a lane per stream, a bar per piece of work, an arrow per wait.
 
 Finished work lies on a time axis. Pending work has no time yet, so it follows in call order.
 The picture always fits the page: of the bars that begin in one pixel, only the longest is drawn.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from ..submit.stream import Stream
 from ..support import svg
 from ..support.tables import html_table
 from . import tables
-from .trace_records import Snapshot, TracedSubmission, TracedWait
+from .trace_records import LibraryWork, Snapshot, TracedSubmission, TracedWait
 
 _AXIS, _LANE, _BAR, _MARGIN = 22, 44, 16, 30
 _PAGE = 600
 _MOST_ARROWS, _MOST_ROWS = 100, 300  # More would hide the bars, or make a notebook slow.
+
+
+_Work = TracedSubmission | LibraryWork
+_Times = Mapping[_Work, tuple[float, float]]
 
 
 class _Bar(NamedTuple):
@@ -35,11 +38,12 @@ def _ticks(span_ms: float, width: float) -> Iterator[float]:
 
 class _Chart:
     def __init__(
-        self, entries: "list[TracedSubmission]", streams: list[Stream], times: tables.Times
+        self, work: dict[_Work, tables.Lane], lanes: list[tables.Lane], times: _Times
     ) -> None:
-        self.lanes = {stream: _AXIS + _LANE * row + 28 for row, stream in enumerate(streams)}
-        self.height = _AXIS + _LANE * len(streams)
-        self.bars: dict[TracedSubmission, _Bar] = {}
+        self.lanes = {lane: _AXIS + _LANE * row + 28 for row, lane in enumerate(lanes)}
+        self._middles, entries = {each: self.lanes[lane] for each, lane in work.items()}, list(work)
+        self.height = _AXIS + _LANE * len(lanes)
+        self.bars: dict[_Work, _Bar] = {}
         self.grid: list[str] = []
         self.width: float = 0
         finished = {entry: times[entry] for entry in entries if entry in times}
@@ -50,7 +54,7 @@ class _Chart:
         self._thin_out()
         self.grid += [svg.rule(0, y, self.width, y) for y in range(_AXIS, self.height + 1, _LANE)]
 
-    def _place_finished(self, times: tables.Times, width: int) -> None:
+    def _place_finished(self, times: _Times, width: int) -> None:
         if not times:
             return
         span_ms = max(1e-3, *(end for _, end in times.values()))
@@ -58,26 +62,26 @@ class _Chart:
         for entry, (start, end) in times.items():
             left = _MARGIN + start * scale
             right = max(_MARGIN + end * scale, left + 2)
-            self.bars[entry] = _Bar(left, right, self.lanes[entry.stream])
+            self.bars[entry] = _Bar(left, right, self._middles[entry])
         for tick in _ticks(span_ms, width):
             self._mark_axis(_MARGIN + tick * scale, tables.duration(tick))
         self.width = _MARGIN + width + 90
 
-    def _place_pending(self, entries: "list[TracedSubmission]", room: int) -> None:
+    def _place_pending(self, entries: list[_Work], room: int) -> None:
         if not entries:
             return
         self._mark_axis(self.width + 1, "pending, in call order")
         step = min(90, room / len(entries))
         for place, entry in enumerate(entries):
             left = self.width + _MARGIN + place * step
-            self.bars[entry] = _Bar(left, left + max(step * 0.6, 2), self.lanes[entry.stream])
+            self.bars[entry] = _Bar(left, left + max(step * 0.6, 2), self._middles[entry])
         self.width += _MARGIN + len(entries) * step + 70
 
     def _thin_out(self) -> None:
         by_length = sorted(self.bars.items(), key=lambda item: item[1].right - item[1].left)
         longest = {(bar.middle, round(bar.left)): entry for entry, bar in by_length}
-        in_call_order = sorted(longest.values(), key=lambda entry: entry.index)
-        self.drawn = {entry: self.bars[entry] for entry in in_call_order}
+        kept = set(longest.values())
+        self.drawn = {entry: self.bars[entry] for entry in self._middles if entry in kept}
 
     def _mark_axis(self, x: float, words: str) -> None:
         self.grid += [svg.rule(x, 4, x, self.height), svg.text(x + 4, 14, words, opacity=0.7)]
@@ -98,10 +102,12 @@ class _Chart:
         after = self.bars.get(wait.waiter) if wait.waiter else None
         if before and after:
             start, end = (before.right, before.middle), (after.left, after.middle)
-        elif after and wait.source in self.lanes:
-            start, end = (after.left - 26, self.lanes[wait.source]), (after.left, after.middle)
+        elif after and wait.source is not None:
+            source = self.lanes[tables.lane_of(wait.source)]
+            start, end = (after.left - 26, source), (after.left, after.middle)
         elif before and wait.waiter is None:
-            start, end = (before.right, before.middle), (before.right + 26, self.lanes[wait.stream])
+            target = self.lanes[tables.lane_of(wait.stream)]
+            start, end = (before.right, before.middle), (before.right + 26, target)
         else:
             return ""
         tip = _tip(tables.WAIT_HEADER, tables.wait_row(wait))
@@ -112,21 +118,31 @@ def _tip(header: tables.Row, row: tables.Row) -> str:
     return "\n".join(f"{name}: {cell}" for name, cell in zip(header, row, strict=True) if cell)
 
 
-def _timeline(trace: Snapshot, times: tables.Times) -> str:
-    entries, waits = trace.submissions, trace.waits[:: len(trace.waits) // _MOST_ARROWS + 1]
-    used = {entry.stream for entry in entries}
-    used |= {stream for wait in waits for stream in (wait.stream, wait.source) if stream}
-    chart = _Chart(entries, sorted(used, key=lambda stream: stream._timeline.serial), times)
-    colours = svg.colours(entry.name for entry in entries)
+def _tip_of(work: _Work, times: tables.Times) -> str:
+    if isinstance(work, TracedSubmission):
+        return _tip(tables.SUBMISSION_HEADER, tables.submission_row(work, times))
+    when = tables.duration(work.start_ms), tables.duration(work.duration_ms)
+    return _tip(("another library's work", "start", "took"), (work.name, *when))
+
+
+def _timeline(trace: Snapshot) -> str:
+    waits, others = trace.waits[:: len(trace.waits) // _MOST_ARROWS + 1], trace.others or []
+    work: dict[_Work, tables.Lane] = {it: tables.lane_of(it.stream) for it in trace.submissions}
+    work |= {each: tables.library_lane(each) for each in others}
+    times: dict[_Work, tuple[float, float]] = {it: span for it, span in trace.times.items()}
+    times |= {each: (each.start_ms, each.start_ms + each.duration_ms) for each in others}
+    ends = [stream for wait in waits for stream in (wait.stream, wait.source) if stream]
+    chart = _Chart(work, sorted({*work.values(), *map(tables.lane_of, ends)}), times)
+    colours = svg.colours(each.name for each in work)
 
     shapes = chart.grid + [chart.arrow(wait, 0.8 if len(waits) < 50 else 0.4) for wait in waits]
     for entry, (left, right, middle) in chart.drawn.items():
-        tip = _tip(tables.SUBMISSION_HEADER, tables.submission_row(entry, times))
+        tip = _tip_of(entry, trace.times)
         top, fill = middle - _BAR / 2, 0.75 * (entry in times)
         shapes.append(svg.box(left, top, right - left, _BAR, colours[entry.name], tip, fill))
     shapes += chart.labels()
 
-    names = {y: svg.shortened(tables.stream_name(each), 22) for each, y in chart.lanes.items()}
+    names = {y: svg.shortened(each.name, 22) for each, y in chart.lanes.items()}
     names_width = max(map(len, names.values())) * svg.CHARACTER + 10
     lane_names = [svg.text(0, y + 4, name) for y, name in names.items()]
     left_side = svg.picture(names_width, chart.height, "streams", lane_names)
@@ -142,8 +158,8 @@ def draw(trace: Snapshot) -> str:
     if len(trace.waits) >= _MOST_ARROWS:
         heading += ". A sample of the waits is drawn; to_perfetto exports them all"
     parts = [svg.caption(heading)]
-    if trace.submissions:
-        parts += _timeline(trace, trace.times), svg.caption(tables.UNSEEN)
+    if trace.submissions or trace.others:
+        parts += [_timeline(trace), *[svg.caption(tables.UNSEEN)] * (trace.others is None)]
     for rows, note in tables.both(trace, _MOST_ROWS):
         title = "Waits" if rows[0] is tables.WAIT_HEADER else "Submissions"
         table = svg.scrolling(html_table(rows) + svg.caption(note))

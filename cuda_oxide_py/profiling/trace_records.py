@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 from ..errors import DeviceError
 from ..order.timeline import Fence
-from ..submit.events import Timer
 from ..submit.stream import Stream
+from .clocks import Clock
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class TracedSubmission:
     uses: tuple[Access, ...]
     site: str
     """The `file:line` of the call."""
-    _timers: tuple[Timer, Timer] = field(repr=False)
+    _clock: Clock = field(repr=False)
     _fence: Fence | None = field(default=None, repr=False)
     _submitted_ms: float = field(default_factory=lambda: time.perf_counter() * 1e3, repr=False)
 
@@ -55,7 +55,7 @@ class TracedSubmission:
         """How long it took on the device. None while it is pending, or after a device fault."""
         with contextlib.suppress(DeviceError):
             if self._finished():
-                return self._timers[0].ms_until(self._timers[1])
+                return self._clock.duration_ms()
         return None
 
 
@@ -92,6 +92,24 @@ class HostWait:
     """None for work from before the trace."""
 
 
+@dataclass(frozen=True, eq=False)
+class LibraryWork:
+    """One kernel, copy or fill that another library has enqueued."""
+
+    kind: str
+    """`"launch"`, `"copy"` or `"fill"`."""
+    name: str
+    """A short name, such as `cupy_multiply`."""
+    stream: Stream | None
+    """None for a stream that the runtime has not seen."""
+    device: int
+    stream_id: int
+    """The number by which profilers know its stream."""
+    start_ms: float
+    """It is on the same clock as `Trace.times`."""
+    duration_ms: float
+
+
 @dataclass(frozen=True)
 class Snapshot:
     """A trace at one moment, as its table, its picture and its export show it."""
@@ -101,3 +119,4 @@ class Snapshot:
     times: dict[TracedSubmission, tuple[float, float]]
     zero_ms: float  # Where the times begin, on the host's clock.
     host_waits: list[HostWait]
+    others: list[LibraryWork] | None = None  # None if the trace could not see them.

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import Literal
 
 from ..support import svg
 from ..support.tables import html_table, short_site, text_table
@@ -14,17 +15,13 @@ _ROWS = 8
 _FIXES = {
     "read after write": "it needs that result; on one stream the wait would be free",
     "write after read": "write to a second array, and swap the two",
-    "write after write": "declare it const if it is only read, pass slices if the parts differ, "
-    'or mark both with ox.arg(x, "atomic")',
+    "write after write": 'pass slices if the parts differ, or mark both with ox.arg(x, "atomic")',
     "party": "another library may be using it; hold it in ox.borrow_mut, or use an ox.Tensor",
     "order": "the steps of an op run in turn; join independent ones with ox.zip",
 }
 _OTHER_FIX = "atomic uses run together only with each other; keep reads and writes out of the loop"
 _HOST_FIX = "read results less often, await them, or decide on the device with ox.loop_while"
-_IDLE_FIX = (
-    "The device is mostly idle. If no other library is using it, the host is the limit: "
-    "try ox.batch or ox.capture."
-)
+_BUSY_SHARE = 0.8  # A device that works for more of the time than this is the limit.
 
 
 @dataclass(frozen=True)
@@ -43,24 +40,42 @@ class TraceSummary:
     """Where a trace's time went. It prints as tables, and each list has the costliest first."""
 
     span_ms: float
-    """From the start of the first finished submission to the end of the last."""
-    idle_ms: float
-    """The part of that in which none was running."""
+    """From the start of the first finished work to the end of the last."""
+    idle_ms: float | None
+    """The part of that in which nothing was running. None if other libraries' work was not seen."""
     pending: int
     """The submissions that are left out, since they have not finished."""
     work: tuple[TraceCost, ...]
-    """The device's time, for each kernel and each kind of copy."""
+    """The device's time, for each kernel and each kind of copy, of every library that was seen."""
     host_waits: tuple[TraceCost, ...]
     """The time that threads were blocked, for each call site."""
     waits: tuple[TraceCost, ...]
     """How long submissions were held up by another stream, for each hazard and pair of calls."""
 
+    @property
+    def limit(self) -> Literal["host", "GPU"] | None:
+        """Which of the two the program waits for. None if the idle time is not known."""
+        if self.idle_ms is None or not self.work:
+            return None
+        return "GPU" if self.idle_ms < (1 - _BUSY_SHARE) * self.span_ms else "host"
+
+    @property
+    def most_gain(self) -> float | None:
+        """How many times as fast it would be with no idle time, which `ox.graphed` cannot beat."""
+        busy = 0 if self.idle_ms is None else self.span_ms - self.idle_ms
+        return self.span_ms / busy if busy > 0 else None
+
     def _heading(self) -> list[str]:
-        span, idle = tables.duration(self.span_ms), tables.duration(self.idle_ms)
-        lines = [f"{span} from first to last, of which the device was idle for {idle}."]
+        lines = [f"{tables.duration(self.span_ms)} from first to last."]
         if self.pending:
             lines.append(f"{self.pending:,} pending; call ox.synchronize() first to count them.")
-        return [*lines, *[_IDLE_FIX] * (self.idle_ms > self.span_ms / 2), tables.UNSEEN]
+        if self.idle_ms is None:
+            return [*lines, tables.UNSEEN]
+        if self.limit and self.most_gain:
+            idle, gain = tables.duration(self.idle_ms), f"{self.most_gain:.1f}"
+            lines.append(f"The GPU was idle for {idle} of that, so the {self.limit} is the limit.")
+            lines[-1] += f" ox.graphed could make it at most {gain} times as fast."
+        return lines
 
     def _tables(self) -> Iterator[list[tables.Row]]:
         titled = {"work": self.work, "host waits at": self.host_waits, "waits": self.waits}
@@ -122,12 +137,15 @@ def _delays(trace: Snapshot) -> Iterator[tuple[str, str, float]]:
 
 
 def summarise(trace: Snapshot) -> TraceSummary:
-    times = trace.times
+    times, others = trace.times, trace.others
+    # A `use` block is made of other libraries' work, so it would count twice.
+    spans = [(it.name, *span) for it, span in times.items() if others is None or it.kind != "use"]
+    spans += [(it.name, it.start_ms, it.start_ms + it.duration_ms) for it in others or ()]
     return TraceSummary(
-        max((end for _, end in times.values()), default=0),
-        _idle(times.values()),
+        tables.span_ms(trace),
+        None if others is None else _idle((start, end) for _, start, end in spans),
         len(trace.submissions) - len(times),
-        _totals((entry.name, "", end - start) for entry, (start, end) in times.items()),
+        _totals((name, "", end - start) for name, start, end in spans),
         _totals((short_site(each.site), _HOST_FIX, each.duration_ms) for each in trace.host_waits),
         _totals(_delays(trace)),
     )

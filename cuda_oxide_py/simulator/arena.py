@@ -128,7 +128,8 @@ class Arena:
 
 
 def _slot(nbytes: int) -> int:
-    return 2 << (max(nbytes, PAGE) - 1).bit_length()
+    """A slot is mapped afresh by itself, so it fills whole pages of the system, of any size."""
+    return 2 << (max(nbytes, mmap.PAGESIZE) - 1).bit_length()
 
 
 @cache

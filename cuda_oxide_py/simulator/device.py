@@ -183,6 +183,9 @@ class Simulator:
         (first,), (last,) = self.engine.events[start], self.engine.events[end]
         return (last.finished_at - first.finished_at) * 1e3
 
+    def watch_activities(self) -> None:
+        """Other libraries' work runs on the host here."""
+
     def check_deadlock(self, event: int) -> None:
         self.engine.check_deadlock(event)
 

@@ -2,7 +2,8 @@
 
 import ctypes
 import os
-from collections.abc import Sequence
+import sys
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -75,8 +76,8 @@ class Memory:
             _pinned.add(self.ptr)
         poison(self.ptr, nbytes)
 
-    def __del__(self) -> None:
-        if self.ptr:
+    def __del__(self, is_finalizing: Callable[[], bool] = sys.is_finalizing) -> None:
+        if self.ptr and not is_finalizing():  # At exit, this module's names may be gone.
             _pinned.discard(self.ptr)
             _free(self.ptr, self.nbytes)
             _charge(self.device, -self.nbytes)
@@ -86,7 +87,7 @@ def locate(address: int) -> Location | None:
     """An address outside the arena is another library's memory, with no known bounds."""
     offset = address - arena().base
     if not 0 <= offset < SIZE:
-        return Location(0, PAGE, 1 << 47) if PAGE <= address < 1 << 47 else None
+        return Location(0, PAGE, 1 << 48) if PAGE <= address < 1 << 48 else None
     page = offset // PAGE
     while arena().valid[page]:
         if found := _allocations.get(arena().base + page * PAGE):

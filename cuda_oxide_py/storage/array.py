@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Coroutine
+from numbers import Number
 from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeVar
 
 import numpy as np
@@ -32,13 +33,48 @@ class Array(View):
     __slots__ = ()
     _flat = False  # Whether it is a raw buffer, which in a copy matches any shape of its size.
 
+    if TYPE_CHECKING:  # Device memory and pinned memory each have their own.
+
+        def to_host(self) -> HostArray: ...
+
     def __len__(self) -> int:
         if not self.ndim:
             raise TypeError("an array with no axes has no length")
         return self.shape[0]
 
+    def __eq__(self, other: object) -> bool:
+        """Python would compare identities, so that `x[0] == 0` were false for any value."""
+        if other is not self and isinstance(other, Array | Number | np.generic):
+            raise ArgumentError(
+                f"a {type(self).__name__} has no comparisons; compare its .item(), .to_host() or "
+                ".to_cupy(), or use `is`"
+            )
+        return other is self or NotImplemented
+
+    __hash__ = object.__hash__
+
+    def item(self) -> Any:
+        """Its one element as a Python number, or as a tuple for a record.
+
+        It waits as `to_host` does, and so do `bool()`, `float()`, `int()` and `complex()`.
+        Raises `ArgumentError` if there are more elements, or none.
+        """
+        if self.size != 1 or self.dtype.shape or self.dtype == dtypes.f4e2m1fnx2:
+            raise ArgumentError(f"got {elements.describe(self)}, but one value is needed")
+        host = self.to_host()
+        return elements.python_number(host) if dtypes.is_dtype(self.dtype) else host.item()
+
+    def __float__(self) -> float:
+        return float(self.item())
+
+    def __int__(self) -> int:
+        return int(self.item())
+
+    def __complex__(self) -> complex:
+        return complex(self.item())
+
     def __bool__(self) -> bool:
-        return True
+        return bool(self.item())
 
     def __array__(self, *arguments: object, **keywords: object) -> NoReturn:
         raise ArgumentError(f"reading a {type(self).__name__} waits for the GPU; say .to_host()")
@@ -214,26 +250,6 @@ class DeviceArray(Array, CupyInput):
             target.fill(value)
         else:
             target.copy_from(assignment.source_for(target, value))
-
-    def item(self) -> Any:
-        """Its one element as a Python number, or as a tuple for a record.
-
-        It waits as `to_host` does, and so do `float()`, `int()` and `complex()`. Raises
-        `ArgumentError` if there are more elements, or none.
-        """
-        if self.size != 1 or self.dtype.shape or self.dtype == dtypes.f4e2m1fnx2:
-            raise ArgumentError(f"got {elements.describe(self)}, but one value is needed")
-        host = self.to_host()
-        return elements.python_number(host) if dtypes.is_dtype(self.dtype) else host.item()
-
-    def __float__(self) -> float:
-        return float(self.item())
-
-    def __int__(self) -> int:
-        return int(self.item())
-
-    def __complex__(self) -> complex:
-        return complex(self.item())
 
     def to_cupy(self) -> "cupy.ndarray":
         """A CuPy array over the same memory, ordered with our uses for as long as it lives."""

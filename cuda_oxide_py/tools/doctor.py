@@ -101,8 +101,11 @@ def check_cupy(versions: Mapping[str, str], machine: Machine | None) -> Iterator
 
 def check_tile(versions: Mapping[str, str], machine: Machine | None) -> Iterator[Finding]:
     tile = versions.get("cuda-tile", "not installed")
-    fits = release(tile) == (1, 9)
-    yield Finding("cuTile", tile, "" if fits else "run: pip install 'cuda-tile==1.9.*'")
+    fix = "run: pip install 'cuda-tile==1.9.*'"
+    if release(tile) > (1, 9):
+        yield _note("cuTile", f"{tile} is too new for Tile kernels; for those, {fix}")
+    else:
+        yield Finding("cuTile", tile, "" if release(tile) == (1, 9) else fix)
 
     wheels = [versions.get(name, "missing") for name in _TILE_COMPILER]
     found = ", ".join(map(" ".join, zip(_TILE_COMPILER, wheels, strict=True)))
@@ -223,7 +226,8 @@ def _findings(kernels_file: Path) -> Iterator[Finding]:
     tile, compiler = check_tile(versions, machine)
     yield from (tile, compiler, _check_host_compiler(is_needed=machine is None))
     yield from (_check_nvrtc(machine), _check_cache())
-    yield from _check_running(kernels_file, machine, not (machine and compiler.is_note))
+    wants_tiles = not (tile.is_note or (machine and compiler.is_note))
+    yield from _check_running(kernels_file, machine, wants_tiles)
 
 
 def examine(kernels_file: Path) -> int:

@@ -47,7 +47,7 @@ def test_a_launch_goes_the_public_way_round_what_has_changed(change, ways):
 
 
 def test_a_capture_of_pytorchs_work_is_refused_without_its_pools():
-    output = run("try: torch_private.PrivatePool(0)", "except ox.CaptureError as e: print(e)")
+    output = run("try: torch_private.PrivatePool(0, list)", "except ox.CaptureError as e: print(e)")
     assert output.startswith("PyTorch's work in ox.capture is refused, because this version")
     assert "_cuda_beginAllocateCurrentStreamToPool" in output
 

@@ -357,3 +357,20 @@ def test_a_fatbin_loads(tmp_path):
     x = ox.zeros(1, "i4")
     ox.RawModule(path=tmp_path / "k.fatbin").get_function("k", "int*, int")((1,), (1,), (x, 5))
     assert x.to_host() == 5
+
+
+@pytest.mark.gpu
+def test_a_converted_kernel_uses_the_variables_that_cupy_sets():
+    cupy = pytest.importorskip("cupy")
+    theirs = cupy.RawModule(
+        code='__constant__ int k; extern "C" __global__ void get_k(int* y) { *y = k; }'
+    )
+    k, y = cupy.ndarray(1, "i4", theirs.get_global("k")), ox.zeros(1, "i4")
+    converted = (
+        ox.RawKernel.from_cupy(theirs.get_function("get_k")),
+        ox.RawModule.from_cupy(theirs).get_function("get_k"),
+    )
+    for value, kernel in enumerate(converted * 2, 1):
+        k.fill(value)
+        kernel(1, 1, (y,))
+        assert y.item() == value

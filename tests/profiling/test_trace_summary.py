@@ -26,9 +26,7 @@ def test_the_summary_counts_kernels_host_waits_and_waits_by_their_places(kind, s
         ("copy", 3),
         ("fill", 3),
     ]
-    assert sum(cost.total_ms for cost in summary.work) + summary.idle_ms == pytest.approx(
-        summary.span_ms, abs=0.01
-    )
+    assert sum(cost.total_ms for cost in summary.work) <= summary.span_ms
     [wait] = summary.waits
     assert wait.what.startswith(f"fill ({writer}) for ")
     assert re.search(r"copy \(kernels.py:\d+\): write after read, on field$", wait.what)
@@ -59,10 +57,27 @@ def test_a_wait_costs_the_time_from_when_its_submission_could_have_begun(streams
         ox.TracedWait(b, a, "read after write", None, held, slow, ""),
         ox.TracedWait(a, b, "write after write", None, late, held, ""),
     ]
-    summary = summarise(Snapshot(list(times), waits, times, 100, []))
+    summary = summarise(Snapshot(list(times), waits, times, 100, [], []))
     assert (summary.span_ms, summary.idle_ms) == (22, 8.5)
     assert [cost.total_ms for cost in summary.waits] == [7, 0]
     assert [(cost.what, cost.total_ms) for cost in summary.work][:2] == [("slow", 10), ("quick", 2)]
+
+
+@pytest.mark.parametrize(
+    ("duration", "limit", "words"),
+    [
+        (9, "GPU", "GPU is the limit. ox.graphed could make it at most 1.1 times"),
+        (1, "host", "host is the limit. ox.graphed could make it at most 4.0 times"),
+        (None, None, "Other libraries' work is not shown"),
+    ],
+)
+def test_advice_comes_only_from_a_trace_that_saw_all_the_work(streams, duration, limit, words):
+    ours = [ox.TracedSubmission(n, "launch", "k", streams[0], (), "f.py:1", None) for n in (0, 1)]
+    times = {ours[0]: (0, 1), ours[1]: (11, 12)}
+    others = duration and [ox.LibraryWork("launch", "cupy_add", None, 0, 7, 1, duration)]
+    summary = summarise(Snapshot(ours, [], times, 0, [], others))
+    assert summary.limit == limit and words in repr(summary)
+    assert ("idle" in repr(summary)) == ("cupy_add" in repr(summary)) == bool(duration)
 
 
 def test_a_summary_never_waits_and_says_what_it_leaves_out(streams):
@@ -71,7 +86,6 @@ def test_a_summary_never_waits_and_says_what_it_leaves_out(streams):
         x.fill(1, stream=streams[0])
         text = repr(trace.summary())
     assert "1 pending" in text
-    assert "Other libraries' work is not shown" in text
 
 
 def test_streams_and_arrays_go_by_their_names_which_stay_text():
@@ -109,4 +123,4 @@ def test_a_long_trace_fits_the_page():
     page = Page(trace._repr_html_())
     assert sum(float(each["width"]) for each in page.all("svg")) < 900
     assert 2 <= len(page.all("rect")) <= 1202
-    assert "Other libraries' work is not shown" in page.text
+    assert ("work is not shown" in page.text) == (trace.library_work() is None)

@@ -184,3 +184,18 @@ def test_a_broken_driver_never_falls_back_to_the_simulator(tmp_path):
 def test_a_gpu_with_no_cupy_says_which_extra_to_install():
     result = run("import sys; sys.modules['cupy'] = None; ox.Stream()", CUDA_OXIDE_BACKEND="auto")
     assert re.search(r"DeviceError: a GPU is present.*cu1[23] extra", result.stderr)
+
+
+def test_simt_kernels_work_beside_a_newer_cutile():
+    code = """
+import cuda.tile
+cuda.tile.__version__ = "2.0.0"
+import cuda_oxide_py as ox
+x = ox.zeros(1, "i4")
+ox.RawKernel('extern "C" __global__ void k(int* x) { *x = 7; }', "k")(1, 1, (x,))
+print(x.item())
+try:
+    ox.TileKernel(cuda.tile.kernel(lambda x: None))
+except ox.CompileError as error:
+    print(error)"""
+    assert python("-c", code).startswith("7\nTile kernels need cuda-tile 1.9, and 2.0.0")

@@ -44,7 +44,9 @@ def test_every_public_name_is_there_with_its_parameters(release):
     assert not released.keys() - now.keys()
     # The constructors of these were never documented, and users are handed the objects.
     made_for_users = {"AsyncKernelLaunch", "DeviceFuture", "DeviceOp", "Graph", "Launch", "Trace"}
-    listed_breaks = {"batch", "empty_like", "zeros_like"}  # CHANGELOG.md has their upgrade steps.
+    made_for_users.add("TracedSubmission")
+    # CHANGELOG.md has the upgrade steps for these.
+    listed_breaks = {"batch", "capture", "empty_like", "zeros_like"}
     changed = {
         name: (old, now[name])
         for name, old in released.items()

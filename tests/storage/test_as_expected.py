@@ -90,6 +90,22 @@ def test_one_element_is_a_python_number(kind, streams):
         x.fill(x[0])  # That would be a wait that the call does not show.
 
 
+def test_a_flag_is_as_true_as_its_value(kind, streams):
+    x = ox.asarray(ramp())
+    kind.affine(x, 1, -3, stream=streams[0])
+    assert [bool(x[i]) for i in (2, 3, 4)] == [True, False, True]
+    with pytest.raises(ox.ArgumentError, match="one value is needed"):
+        bool(x)
+
+
+def test_a_comparison_of_values_raises_and_an_array_is_still_a_key():
+    x, y = ox.zeros(2), ox.zeros(2)
+    for compare in lambda: x[0] == 0, lambda: x != y, lambda: 0 in x, lambda: x == 1.5:
+        with pytest.raises(ox.ArgumentError, match="has no comparisons"):
+            compare()
+    assert {x: 1, y: 2}[y] == 2 and x not in (None, "x", ())
+
+
 @pytest.mark.parametrize("order", "CFKA")
 def test_a_copy_is_new_memory_in_the_order_asked_for(order):
     x = ox.asarray(GRID)

@@ -344,8 +344,13 @@ MUTANTS = [
     ),
     Mutant("the patch hides a race", "testing/races.py", "if arrived:", "if False:"),
     # Other libraries' graphs
-    Mutant("their graph keeps nothing", FOREIGN, "_kept[id(keep_alive)] = keep_alive", "pass"),
-    Mutant("their graph keeps a library's array", FOREIGN, "if block.library is None:", "if True:"),
+    Mutant("their graph keeps nothing", FOREIGN, "kept.memory.update(memory)", "pass"),
+    Mutant(
+        "their graph keeps a library's array",
+        FOREIGN,
+        "in listed if not block.library}",
+        "in listed}",
+    ),
     Mutant("their graph does not await earlier uses", FOREIGN, "fence.wait()", "pass"),
     Mutant(
         "their replays are not ordered", FOREIGN, "_share(block, keep_alive, replayers)", "pass"
@@ -357,7 +362,7 @@ MUTANTS = [
         "library",
     ),
     # Graphs
-    Mutant("a graph owns nothing", RECORDING, "self._kept.merge(accesses, ", "(accesses, ", True),
+    Mutant("a graph owns nothing", RECORDING, "self._kept.merge(lasting, ", "(lasting, ", True),
     Mutant("a graph has no edges", LAYOUT, "self.planner.stamp(<Accesses>accesses)", "pass", True),
     Mutant("a chain goes on from any node", PLANNER, "self.chains[chain_end] = None", "pass"),
     Mutant(
@@ -393,7 +398,10 @@ MUTANTS = [
         "a graph reuses what it read first", TEMPORARIES, "self.disposable is not False", "True"
     ),
     Mutant(
-        "a graph reuses a block whose address is out", TEMPORARIES, "self.for_cupy or", "True or"
+        "a graph reuses a block whose address is out",
+        TEMPORARIES,
+        "self.arena is not None or",
+        "True or",
     ),
     Mutant(
         "a graph forgets that a body may not run",

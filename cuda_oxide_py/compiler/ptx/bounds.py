@@ -95,7 +95,7 @@ def with_checks(
             if registers(name) <= _FULL_BLOCK:
                 rewriter.limit_registers()
         edits += rewriter.edits
-    pieces, done = [], 0
+    pieces, done = list[str](), 0
     for start, end, text in sorted(edits, key=lambda edit: edit[0]):
         pieces += ptx[done:start], text
         done = end

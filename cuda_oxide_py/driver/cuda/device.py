@@ -17,6 +17,7 @@ from ..interface import LEGACY_STREAM, LIMITS, Allocation, DeviceProperties, Loc
 from . import modules
 from .builtin import Builtins
 from .capture import Recorder, create_kernel_graph
+from .cupti import watch_activities
 from .driver import check, keep_past_exit
 from .foreign_graphs import capture_id, foreign_graph
 from .machine import GREEN_DRIVER, Machine, spelled
@@ -56,6 +57,7 @@ class Cuda:
     idle_period = 0.02
     scrub = None
     begin_capture = Recorder
+    watch_activities = staticmethod(watch_activities)
     capture_id = staticmethod(capture_id)
     foreign_graph = staticmethod(foreign_graph)
     create_kernel_graph = staticmethod(create_kernel_graph)

@@ -134,6 +134,13 @@ class CudaModule:
         self._fields = fields.Lister(self._lower_fields)
         self._functions: dict[str, CudaFunction] = {}
 
+    def share_variables(self, original: Callable[[], Any]) -> None:
+        """Kernels find variables in their own module, so they have to come from that one."""
+        if images.guessed_effects(self._image).variables:
+            self.native = original()
+            keep_past_exit(self.native)
+            self._handle = cu.CUmodule(int(self.native.ptr))
+
     def function(self, name: str) -> CudaFunction:
         symbol, expression = self._kernel(name)
         if symbol not in self._functions:

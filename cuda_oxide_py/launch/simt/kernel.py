@@ -114,11 +114,12 @@ class RawKernel(SimtLauncher, HasCode):
 
     @classmethod
     def from_cupy(cls, raw: Any) -> "RawKernel":
-        """The same kernel as a `cupy.RawKernel`."""
+        """The same kernel as a `cupy.RawKernel`, with the same module variables."""
         check_from_cupy(raw, "RawKernel")
         state = kernel_settings(raw)
         settings: list[Any] = [state.get(name) for name in _SETTINGS]
         module = ModuleCode.checked(state["code"] or None, *settings)
+        module.original = lambda: raw.kernel.module
         return cls._of(module, state["name"], None)
 
     @seen_by_dynamo

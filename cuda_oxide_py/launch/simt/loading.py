@@ -7,7 +7,7 @@ graphs keep bare handles to their kernels.
 """
 
 import contextlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from ...backends import active
+from ...backends import active, backend
 from ...compiler import headers
 from ...compiler.effects import Effects
 from ...compiler.source import Source
@@ -43,7 +43,13 @@ _SOURCE_SUFFIXES = (".cu", ".cuh", ".cpp", ".cc", ".h", ".hpp")
 class LoadedModule:
     """A module on one device, and what has been asked of it."""
 
-    def __init__(self, code: Source | bytes, context: Context, kernels: tuple[str, ...]) -> None:
+    def __init__(
+        self,
+        code: Source | bytes,
+        context: Context,
+        kernels: tuple[str, ...],
+        original: Callable[[], Any] | None,
+    ) -> None:
         self._context = context
         with sweeper.compiling(), ContextGuard(context):
             if isinstance(code, Source):
@@ -53,6 +59,8 @@ class LoadedModule:
                 self.module = active().compile_module(code, kernels)
             else:
                 self.module = active().load_module(code)
+            if original is not None:
+                self.module.share_variables(original)
         self.code = code
         self._lock = Lock()  # The backend's modules are not safe on several threads at once.
         self._kernels: Once[str, LoadedKernel] = Once()
@@ -120,7 +128,7 @@ class LoadedModule:
         return self._views[address]
 
 
-_loaded: Once[tuple[Source | bytes, object, int], LoadedModule] = Once()
+_loaded: Once[tuple[Source | bytes, object, int, bool], LoadedModule] = Once()
 
 
 def _strings(what: str, given: Iterable[str] | None) -> tuple[str, ...]:
@@ -150,6 +158,7 @@ class ModuleCode:
 
     def __init__(self, code: Source | bytes, settings: Source, path: str | None = None) -> None:
         self.code, self.settings, self.path = code, settings, path
+        self.original: Callable[[], Any] | None = None  # Loads CuPy's, if it came from there.
         self._by_device: dict[int, LoadedModule] = {}
 
     @classmethod
@@ -194,9 +203,11 @@ class ModuleCode:
             included: object = None
             if isinstance(code, Source):  # With no digest, it shares its module with no other.
                 included = headers.digest(located(code.code, code.filename), code.options) or self
-            load = partial(LoadedModule, code, context._primary, kernels)
+            load = partial(LoadedModule, code, context._primary, kernels, self.original)
+            # The stand-in's modules are ours already, and so share their variables unasked.
+            is_cupys = self.original is not None and backend() == "cuda"
             try:
-                loaded = _loaded.get((code, included, ordinal), load)
+                loaded = _loaded.get((code, included, ordinal, is_cupys), load)
             except CompileError as error:
                 settings = self.settings
                 raise also_cupys(

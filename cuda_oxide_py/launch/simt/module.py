@@ -72,9 +72,9 @@ class RawModule(HasCode):
 
     @classmethod
     def from_cupy(cls, raw: Any) -> "RawModule":
-        """The same code and settings as a `cupy.RawModule`. Its globals are not shared."""
+        """The same code and settings as a `cupy.RawModule`. The two share their variables."""
         check_from_cupy(raw, "RawModule")
-        return cls(
+        module = cls(
             raw.code,
             path=raw.file_path,
             options=raw.options,
@@ -84,6 +84,8 @@ class RawModule(HasCode):
             enable_cooperative_groups=raw.enable_cooperative_groups,
             name_expressions=raw.name_expressions,
         )
+        module._module.original = lambda: raw.module
+        return module
 
     @property
     def name_expressions(self) -> tuple[str, ...] | None:

@@ -1,5 +1,7 @@
 // The checks of one access to global or shared memory: `bounds`, `const`, `uninit` and `races`.
 #pragma once
+#include <dlfcn.h>
+
 #include "races.h"
 
 namespace {
@@ -43,6 +45,19 @@ inline Rights rights_to(uint64_t address, size_t size) {
     return rights;
 }
 
+// Outside the arena lie the code's own variables and constants, which no view holds. So there an
+// access is judged only near host memory that the launch was given, such as a CPU tensor.
+bool strays_from_host_memory(uint64_t address) {
+    auto is_near = [&](const Bounds& view) {
+        uint64_t slack = std::max<uint64_t>(view.end - view.start, PAGE / 2);
+        return view.start - launch.arena >= launch.arena_size && address + slack >= view.start && address < view.end + slack;
+    };
+    const Bounds* after = views_after(address);
+    bool near = (after > launch.views && is_near(after[-1])) || (after < launch.views + launch.view_count && is_near(*after));
+    Dl_info library;
+    return near && address - launch.image >= launch.gap - launch.image && !dladdr((void*)address, &library);
+}
+
 // A byte counts as unwritten only while it also holds the poison, so a write that the simulator
 // could not see, such as another library's, gives no finding.
 bool reads_unwritten(const unsigned char* bytes, const char* marks, size_t size, uint64_t padding) {
@@ -83,7 +98,8 @@ template <Kind kind> [[gnu::noinline]] void run_checks(uint64_t address, size_t 
     const uint64_t checks = launch.checks;
     const bool shared = is_shared(address), in_arena = address - launch.arena < launch.arena_size;
     const Rights rights = shared ? Rights() : rights_to(address, size);
-    if (checks & BOUNDS && in_arena && !rights.given) fail(report_of(OUTSIDE, address, size, kind));
+    if (checks & BOUNDS && !rights.given && !shared && (in_arena || strays_from_host_memory(address)))
+        fail(report_of(OUTSIDE, address, size, kind));
     const bool constant = checks & CONST && rights.given && !rights.writable;
     if (writes(kind) && constant) fail(report_of(READ_ONLY, address, size, kind));
     if (writes(kind) && checks & CONST && rights.restricted && rights.parameters > 1)

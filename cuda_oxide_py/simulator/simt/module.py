@@ -2,7 +2,7 @@
 
 import contextlib
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -69,6 +69,9 @@ class SimtModule:
         self._signatures = {each: decode(entry[2]) for each, entry in library.entries.items()}
         self._compiled: dict[tuple[str, ...], Compiled | None] = {}  # By the kernels that it has.
         self._fields = Lister(partial(lower_fields, source))
+
+    def share_variables(self, original: Callable[[], Any]) -> None:
+        """With no GPU, CuPy has loaded no module."""
 
     def function(self, name: str) -> "SimtFunction":
         symbol = self._kernel_symbol(name)

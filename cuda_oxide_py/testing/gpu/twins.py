@@ -6,7 +6,7 @@ import struct
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, cast
 
 from ...backends import active
 from ...compiler.parameters import Parameter
@@ -14,7 +14,7 @@ from ...compiler.ptx.bounds import Checked, Places, with_checks
 from ...compiler.ptx.parser import parse
 from ...compiler.ptx.sites import Origin
 from ...compiler.source import Source
-from ...driver.code import Function
+from ...driver.code import Function, Module
 from ...driver.walk import contiguous_copy
 from ...driver.work import KernelLaunch, PythonWork, Work
 from ...errors import CompileError
@@ -22,6 +22,9 @@ from ...launch.simt.loading import LoadedModule
 from ...order.context import Context, ContextGuard
 from ...simulator.checks import GivenBytes
 from .reports import Array, CheckedLaunch, Mailbox
+
+if TYPE_CHECKING:
+    from ...driver.cuda.modules import CudaModule
 
 _ANYWHERE = 0, (1 << 64) - 1
 _LARGEST_PLAIN_CLUSTER = 8
@@ -32,8 +35,9 @@ class Twin:
     """It has no kernels if the module has no PTX, or if the driver refuses the rewritten text."""
 
     def __init__(self, plain: LoadedModule, context: Context, mailbox: Mailbox) -> None:
-        self._plain: Any = plain.module
-        self._context, self.mailbox, self._module = context, mailbox, None
+        self._plain = cast("CudaModule", plain.module)
+        self._context, self.mailbox = context, mailbox
+        self._module: Module | None = None
         self.source = plain.code.code if isinstance(plain.code, Source) else ""
         self._checked: dict[str, Checked] = {}
         self._kernels: dict[str, CheckedKernel | None] = {}
