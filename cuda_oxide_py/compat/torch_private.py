@@ -4,6 +4,7 @@ The public ways to the same facts each cost more than a launch, or do not exist.
 once the user has imported PyTorch, unless they say that they look for it.
 """
 
+import ctypes
 import sys
 from collections.abc import Callable, Iterator
 from functools import cache, partial
@@ -165,6 +166,20 @@ def version_of(tensor: Any) -> int | None:
     return tensor._version if BOOKKEEPING.found and not tensor.is_inference() else None
 
 
+def _snapshot_of(pool: tuple[int, int]) -> Any:
+    """PyTorch 2.11 drops a reference to each of the two numbers, which it does not own.
+
+    Python never frees a number below 257, so only a process that has made more pools would crash.
+    """
+    counts = [*map(sys.getrefcount, pool)]
+    try:
+        return _torch().cuda.memory_snapshot(pool)
+    finally:
+        for index, count in enumerate(map(sys.getrefcount, pool)):
+            if count < counts[index]:
+                ctypes.pythonapi.Py_IncRef(ctypes.py_object(pool[index]))
+
+
 class PrivatePool:
     """While it is open, it takes all that PyTorch allocates on the stream that was current.
 
@@ -182,7 +197,7 @@ class PrivatePool:
 
     def segments(self) -> list[tuple[int, int]]:
         """The start and end of each that it has."""
-        snapshots = [_torch().cuda.memory_snapshot(pool) for _, pool in self._keys]
+        snapshots = [_snapshot_of(pool) for _, pool in self._keys]
         return [(it["address"], it["address"] + it["total_size"]) for it in chain(*snapshots)]
 
     def close(self) -> None:

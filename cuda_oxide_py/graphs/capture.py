@@ -213,7 +213,7 @@ class Capture(Sink):
             return self._open[-1].temporaries.take(nbytes, arena).memptr
 
     def own_torch_allocations(self) -> None:
-        self._torch.begin(self.graph._accesses)
+        self._torch.begin()
 
     def begin_body(self, kind: str, flag: Accesses, view: View) -> Body:
         if len(self._open) > _DEEPEST:
@@ -248,7 +248,7 @@ class Capture(Sink):
             whole.close()
             executable = self._recorder.finish(whole.unused)
         graph._handle, owner = executable.handle, OnDrop(executable.destroy)
-        self._torch.end(graph._accesses)
+        self._torch.end(graph._accesses, whole.layout.hides_memory)
         if self.kept:
             graph._accesses.hold(self.kept)
         graph._replay = GraphLaunch(executable.handle), graph._accesses, owner
@@ -264,7 +264,7 @@ class Capture(Sink):
                     self._forks.take_in_all()
                 self._recorder.abandon()
         finally:
-            self._torch.end(Accesses())
+            self._torch.end(Accesses(), False)
             self.stream = None
             vars(self).clear()
 

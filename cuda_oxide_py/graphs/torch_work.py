@@ -46,38 +46,36 @@ class TorchWork:
     def __init__(self, stream: Stream, records_all: bool) -> None:
         self._stream, self._records_all = stream, records_all
         self._pool: PrivatePool | None = None
-        self._release: OnDrop | None = None  # It must not die before the pool is closed.
         self._segments: list[tuple[int, int]] = []
         self._outside: set[int] = set()  # The addresses that are known not to be the pool's.
         self._tensors = foreign_block(stream.context._primary, 1, 1)
 
-    def begin(self, graph: Accesses) -> None:
+    def begin(self) -> None:
         """From now on the graph owns what PyTorch allocates. It is safe to repeat."""
         if self._pool is None:
             with current_in_torch(self._stream):
                 self._pool = PrivatePool(self._stream.context._ordinal, self._records_all)
-            # As a sharer's memory, the byte also orders each replay with PyTorch's current stream.
-            # The stream is kept too, since PyTorch's workspaces for it are now the graph's.
             self._tensors.join("owner", torch_library())
-            self._release = OnDrop(partial(_release, self._pool))
-            kept = Accesses()
-            kept.add_block(self._tensors, (self._release, self._stream), Mode.READ)
-            graph.merge(kept)
 
-    def end(self, graph: Accesses) -> None:
+    def end(self, graph: Accesses, has_unseen_work: bool) -> None:
         pool, self._pool = self._pool, None
         if pool is None:
             return
         pool.close()
+        release = OnDrop(partial(_release, pool))
         self._segments = pool.segments() if pool.has_segments else []
+        if not (self._segments or has_unseen_work):
+            return  # PyTorch has no part in this graph.
         if self._segments:
             _pools[pool] = False
+        # As a sharer's memory, the byte also orders each replay with PyTorch's current stream.
+        # The stream is kept too, since PyTorch's workspaces for it are now the graph's.
         written = Accesses()
+        written.add_block(self._tensors, (release, self._stream), Mode.READ)
         for start, end in self._segments if pool.has_segments else [_EVERY_ADDRESS]:
             block = foreign_block(self._tensors.context, start, end - start)
             written.add_block(block, self._tensors, Mode.WRITE)
         graph.merge(written)
-        self._release = None
 
     def order(self, accesses: Accesses, is_use_block: bool) -> None:
         """Add the byte to a node's accesses, once the graph has merged them."""

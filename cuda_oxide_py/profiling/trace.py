@@ -1,42 +1,27 @@
-"""A record of every submission and every inserted wait. It costs nothing while none is open.
-
-The time of a call says little about when its work ran, so each submission's work is enqueued by a
-clock. The record is made there too, while the submission has its turn on the stream, so whatever it
-waits for has been recorded before it.
-"""
+"""`ox.trace`, and the times that are read from what it has recorded."""
 
 import contextlib
 import json
 import os
 from collections.abc import Iterator
-from functools import partial
-from itertools import compress, starmap
 from pathlib import Path
 
 from ..backends import active
 from ..driver.interface import Activity
-from ..driver.work import PythonWork, Work
 from ..errors import DeviceError
-from ..memory.block import Block
 from ..order.context import ContextGuard, current_context
-from ..order.history import Mode
-from ..order.observer import Observer, Wrapper, observing
-from ..order.timeline import Fence, Timeline
+from ..order.observer import observing
 from ..submit.placement import running_libraries
 from ..submit.stream import Stream, is_capturing
-from ..submit.submission import Submission
-from ..support.callsite import call_site
-from ..support.locks import Lock
-from ..support.tables import short_site
 from ..support.with_block import with_block
 from . import perfetto, tables, timeline_picture
-from .clocks import Calls, Clock, Events, Profile
+from .clocks import Calls, Events, Profile
 from .kernel_names import readable
-from .trace_records import Access, HostWait, LibraryWork, Snapshot, TracedSubmission, TracedWait
+from .trace_records import HostWait, LibraryWork, Snapshot, TracedSubmission, TracedWait
 from .trace_summary import TraceSummary, summarise
+from .tracer import Tracer
 
 _REPR_ROWS = 40
-_MODES = {mode: mode.name.lower() for mode in Mode}
 _HOLD = b"ox_hold"  # The kernel of `ox.testing.hold` is no work of the program's.
 
 
@@ -147,85 +132,6 @@ def _on_host_clock(entries: list[tuple[TracedSubmission, Events]]) -> tables.Tim
     return {entry: (start + shift, end + shift) for entry, (start, end) in times.items()}
 
 
-def _access(block: Block, _: object, region: dict[str, int], mode: Mode) -> Access:
-    """A frozen dataclass takes several launches' time to make in the usual way."""
-    made, start, first = object.__new__(Access), region["start"], block.ptr
-    vars(made).update(
-        storage=block.serial,
-        ptr=start,
-        start=start - first,
-        end=region["end"] - first,
-        mode=_MODES[mode],
-        name=block.name,
-    )
-    return made
-
-
-class _Tracer(Observer):
-    def __init__(self, trace: Trace) -> None:
-        self.trace, self.lock = trace, Lock()
-        self.entry_at: dict[tuple[Timeline, int], TracedSubmission | None] = {}
-
-    def follow(self, submission: Submission) -> Wrapper:
-        return _Follower(self, submission).wrap
-
-    def host_waited(self, fence: Fence, seconds: float) -> None:
-        awaited = self.entry_at.get((fence.timeline, fence.ticket))
-        self.trace.host_waits.append(HostWait(call_site(), seconds * 1e3, awaited))
-
-    def describe(self, fence: Fence) -> str | None:
-        entry = self.entry_at.get((fence.timeline, fence.ticket))
-        return None if entry is None else f"{entry.name} from {short_site(entry.site)}"
-
-
-class _Follower:
-    """Follows one submission, or the two that are the ends of a `use` block."""
-
-    def __init__(self, tracer: _Tracer, submission: Submission) -> None:
-        self._tracer, self._stream, self._site = tracer, submission.choose_stream(), call_site()
-        listed = submission.accesses.listed()
-        self._uses = tuple(starmap(_access, listed))
-        self._is_shared = [each[0].sharers is not None for each in listed]
-        self._entry: TracedSubmission | None = None
-        self._clock: Clock | None = None
-        if submission.kind:  # A `use` block makes no calls of its own for CUPTI to tell of.
-            profile = None if submission.kind == "use" else tracer.trace._profile
-            self._clock = Events(self._stream.context) if profile is None else Calls(profile)
-
-    def wrap(self, submission: Submission, work: Work) -> Work:
-        return PythonWork(partial(self._enqueue, submission, work))
-
-    def _enqueue(self, submission: Submission, work: Work, stream: int) -> None:
-        clock, trace, fence = self._clock, self._tracer.trace, submission.fence
-        assert fence is not None
-        if clock is None:
-            work(stream)
-        else:
-            clock.enqueue(work, stream)
-            if self._entry is None:
-                what = submission.kind or "", submission.name, self._stream, self._uses
-                with self._tracer.lock:
-                    self._entry = TracedSubmission(len(trace.submissions), *what, self._site, clock)
-                    trace.submissions.append(self._entry)
-            if submission.kind != "use" or submission.opening is not None:
-                self._entry._fence = fence
-            self._tracer.entry_at[fence.timeline, fence.ticket] = self._entry
-        if submission.waits or submission.other_streams:
-            trace.waits.extend(list(self._waits_of(submission)))
-
-    def _waits_of(self, submission: Submission) -> Iterator[TracedWait]:
-        stream, entry, site = self._stream, self._entry, self._site
-        for wait in submission.waits:
-            use = self._uses[wait.cause] if wait.cause >= 0 else None
-            hazard = f"{use.mode} after {Mode(wait.earlier_mode).name.lower()}" if use else "order"
-            awaited = self._tracer.entry_at.get((wait.timeline, wait.ticket))
-            yield TracedWait(stream, wait.timeline.stream_ref(), hazard, use, entry, awaited, site)
-        shared = next(compress(self._uses, self._is_shared), None)
-        for other in submission.other_streams or ():
-            yield TracedWait(stream, other, "party", shared, entry, None, site)
-            yield TracedWait(other, stream, "party", shared, None, entry, site)
-
-
 @with_block
 def trace() -> Iterator[Trace]:
     """Record the submissions and inserted waits of every thread until the block ends.
@@ -241,7 +147,7 @@ def trace() -> Iterator[Trace]:
                 for stream in [each.current(context) for each in running_libraries()]:
                     number = not is_capturing(stream._timeline) and activities.stream_id(stream.ptr)
                     opened._streams |= {number: stream} if number else {}
-        with observing(_Tracer(opened)):
+        with observing(Tracer(opened)):
             yield opened
     finally:
         if activities is not None:

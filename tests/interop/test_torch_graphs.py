@@ -1,6 +1,7 @@
 """Both kinds of kernel under PyTorch's compiler and graphs, and PyTorch under our blocks."""
 
 import gc
+import sys
 
 import pytest
 from kernels import N, ramp, settled
@@ -8,6 +9,7 @@ from numpy.testing import assert_array_equal
 from programs import ROOT, python
 
 import cuda_oxide_py as ox
+from cuda_oxide_py.compat.torch_private import PrivatePool
 from cuda_oxide_py.testing import hold
 
 torch = pytest.importorskip("torch")
@@ -251,3 +253,25 @@ def test_triton_takes_our_tensor(streams):
     x, y = settled(ramp()), settled(ramp())
     kernel[(1,)](x, y, N)
     assert_array_equal(y.to_host(stream=streams[0]), 2 * ramp())
+
+
+def test_hundreds_of_captures_leave_the_numbers_of_pytorchs_pools_alive():
+    """`memory_snapshot` frees them, which would crash a process after 128 captures."""
+    torch.cuda.init()
+    while max(torch.cuda.graph_pool_handle()) < 300:
+        pass
+    pool = PrivatePool(0, False)
+    pool.close()
+    [(_, numbers)] = pool._keys
+    before = [*map(sys.getrefcount, numbers)]
+    assert pool.segments() == [] and [*map(sys.getrefcount, numbers)] == before
+    pool.release()
+
+
+def test_a_graph_with_none_of_pytorchs_work_is_not_ordered_with_its_stream(kind, streams):
+    x = settled(ramp())
+    with ox.capture(torch=True) as graph:
+        kind.affine(x, 2, 0)
+    with ox.trace() as trace:
+        graph.launch(streams[0])
+    assert not trace.waits

@@ -82,6 +82,7 @@ def test_showing_a_trace_never_waits_and_calls_unfinished_work_pending(simt, str
     with ox.trace() as trace:
         simt.affine(x, 2, 0, stream=streams[0])
         ox.synchronize()
+        assert len(trace.times()) == 1  # CUPTI would keep this time back with the pending one.
         with ox.testing.hold(streams[0]):
             simt.affine(x, 2, 0, stream=streams[0])
             done, held = trace.submissions

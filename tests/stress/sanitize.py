@@ -5,6 +5,8 @@
 
 import subprocess
 import sys
+import sysconfig
+from pathlib import Path
 
 from .project_copy import NOT_ABOUT_THE_RUNTIME, project_copy
 
@@ -16,11 +18,18 @@ def _library(name):
     return subprocess.check_output(["cc", f"-print-file-name={name}"], text=True).strip()
 
 
+def _nvrtc_folders():
+    """The sanitizer's own `dlopen` hides from NVRTC the libraries that lie beside it."""
+    found = Path(sysconfig.get_path("purelib")).glob("nvidia/*/lib/libnvrtc-builtins.so*")
+    return ":".join(str(each.parent) for each in found)
+
+
 def main():
     with project_copy("-O1", "-g", "-fsanitize=address", "-fno-omit-frame-pointer") as copy:
         environment = {
             # The sanitizer looks for the C++ library's functions as it starts.
             "LD_PRELOAD": f"{_library('libasan.so')} {_library('libstdc++.so')}",
+            "LD_LIBRARY_PATH": _nvrtc_folders(),
             "PYTHONMALLOC": "malloc",  # or it would not see inside Python's own pools
             "ASAN_OPTIONS": ":".join(
                 [

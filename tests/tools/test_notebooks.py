@@ -96,7 +96,7 @@ def run_without_jupyter(name, folder):
 def test_on_a_gpu_cupy_really_is_wrong_in_the_races_notebook(tmp_path):
     lines = run_without_jupyter("races.ipynb", tmp_path).splitlines()
     theirs = [line for line in lines if line.startswith("CuPy: ")]
-    assert len(theirs) == 5
+    assert len(theirs) == 6
     assert not any(line.startswith(("CuPy: 1.0,", "CuPy: not run")) for line in theirs), theirs
 
 

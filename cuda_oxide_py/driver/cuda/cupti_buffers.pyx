@@ -104,7 +104,8 @@ cdef tuple read(const uint8_t* record):
     """Each new version of a record has kept these fields where they were."""
     times = (<const uint64_t*>record)[2], (<const uint64_t*>record)[3]
     if word(record, 0) == KERNEL:
-        name = <bytes>(<const char**>(record + 104))[0]
+        symbol = (<const char**>(record + 104))[0]
+        name = b"kernel" if symbol == NULL else <bytes>symbol
         return (word(record, 92), "launch", name, word(record, 40), word(record, 48), *times)
     kind, name = ("fill", b"fill")
     if word(record, 0) == COPY:
