@@ -171,13 +171,14 @@ def _snapshot_of(pool: tuple[int, int]) -> Any:
 
     Python never frees a number below 257, so only a process that has made more pools would crash.
     """
-    counts = [*map(sys.getrefcount, pool)]
+    spare = list(pool)  # These references keep the numbers alive until the lost ones are restored.
+    counts = [*map(sys.getrefcount, spare)]
     try:
         return _torch().cuda.memory_snapshot(pool)
     finally:
-        for index, count in enumerate(map(sys.getrefcount, pool)):
+        for index, count in enumerate([*map(sys.getrefcount, spare)]):
             if count < counts[index]:
-                ctypes.pythonapi.Py_IncRef(ctypes.py_object(pool[index]))
+                ctypes.pythonapi.Py_IncRef(ctypes.c_void_p(id(spare[index])))
 
 
 class PrivatePool:

@@ -47,9 +47,27 @@ def test_a_launch_goes_the_public_way_round_what_has_changed(change, ways):
 
 
 def test_a_capture_of_pytorchs_work_is_refused_without_its_pools():
-    output = run("try: torch_private.PrivatePool(0, list)", "except ox.CaptureError as e: print(e)")
+    output = run(
+        "try: torch_private.PrivatePool(0, False)", "except ox.CaptureError as e: print(e)"
+    )
     assert output.startswith("PyTorch's work in ox.capture is refused, because this version")
     assert "_cuda_beginAllocateCurrentStreamToPool" in output
+
+
+@pytest.mark.parametrize("drops", [False, True])
+def test_a_pools_numbers_keep_their_references_whether_or_not_a_snapshot_drops_some(drops):
+    code = f"""
+import ctypes
+def snapshot(pool):
+    for address in map(id, pool) if {drops} else ():
+        ctypes.pythonapi.Py_DecRef(ctypes.c_void_p(address))
+torch.cuda.memory_snapshot, pool = snapshot, tuple(range(100_000, 100_002))
+before = [*map(sys.getrefcount, pool)]
+for _ in range(3):
+    torch_private._snapshot_of(pool)
+    others = list(range(200_000, 200_100))  # They would take the place of a freed number.
+print(pool, [*map(sys.getrefcount, pool)] == before)"""
+    assert run(code) == "(100000, 100001) True"
 
 
 def test_a_storage_whose_users_cannot_be_counted_is_taken_to_have_some():

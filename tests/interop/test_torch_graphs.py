@@ -1,7 +1,6 @@
 """Both kinds of kernel under PyTorch's compiler and graphs, and PyTorch under our blocks."""
 
 import gc
-import sys
 
 import pytest
 from kernels import N, ramp, settled
@@ -9,7 +8,6 @@ from numpy.testing import assert_array_equal
 from programs import ROOT, python
 
 import cuda_oxide_py as ox
-from cuda_oxide_py.compat.torch_private import PrivatePool
 from cuda_oxide_py.testing import hold
 
 torch = pytest.importorskip("torch")
@@ -255,17 +253,19 @@ def test_triton_takes_our_tensor(streams):
     assert_array_equal(y.to_host(stream=streams[0]), 2 * ramp())
 
 
-def test_hundreds_of_captures_leave_the_numbers_of_pytorchs_pools_alive():
-    """`memory_snapshot` frees them, which would crash a process after 128 captures."""
-    torch.cuda.init()
-    while max(torch.cuda.graph_pool_handle()) < 300:
-        pass
-    pool = PrivatePool(0, False)
-    pool.close()
-    [(_, numbers)] = pool._keys
-    before = [*map(sys.getrefcount, numbers)]
-    assert pool.segments() == [] and [*map(sys.getrefcount, numbers)] == before
-    pool.release()
+def test_a_process_survives_hundreds_of_captures_of_pytorchs_work():
+    """PyTorch numbers its pools, and its `memory_snapshot` frees a number that is over 256."""
+    code = """
+x = torch.zeros(4, device="cuda")
+for _ in range(200):
+    with ox.capture(write=x) as graph:
+        x += 1
+    graph.launch()
+del graph
+ox.reclaim.drain()
+print(x.tolist())"""
+    output = python("-c", COLD + code, cwd=ROOT / "tests", PYTHONMALLOC="debug")
+    assert output.splitlines() == [str([200.0] * 4)]
 
 
 def test_a_graph_with_none_of_pytorchs_work_is_not_ordered_with_its_stream(kind, streams):

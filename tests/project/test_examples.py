@@ -42,6 +42,13 @@ def test_an_example_is_clean_under_every_check(example, tmp_path):
     python(example, cwd=tmp_path, CUDA_OXIDE_SIM_CHECK="all", CUDA_OXIDE_SIM_SEED="1")
 
 
+@pytest.mark.gpu
+@pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.stem)
+def test_an_example_gives_its_own_verdict_with_the_gpus_checks_on(example, tmp_path):
+    lines = python(example, cwd=tmp_path, CUDA_OXIDE_GPU_CHECK="1").splitlines()
+    assert len(lines) == 1 or any(line.startswith("PASS") for line in lines), lines
+
+
 def test_the_dask_example_says_so_when_dask_is_absent(tmp_path):
     (tmp_path / "distributed.py").write_text("raise ModuleNotFoundError('distributed')")
     paths = f"{tmp_path}:{os.environ['PYTHONPATH']}"
