@@ -54,15 +54,15 @@ def traced() -> dict[str, float]:
     figures = {}
     for kind in PROGRAMS[:3]:
         program, samples = kind(ox), {"traced": list[float](), "plain": list[float]()}
-        for name in random.Random(0).sample([*samples] * 10, 20):
+        for name in random.Random(0).sample([*samples] * 40, 80):
             with ox.trace() if name == "traced" else contextlib.nullcontext():
                 program.step()
                 settle()
                 start = time.perf_counter()
-                for _ in range(100):
+                for _ in range(25):
                     program.step()
                 settle()
-                samples[name].append((time.perf_counter() - start) * 1e4)
+                samples[name].append((time.perf_counter() - start) * 1e6 / 25)
         figures |= {f"{kind.__name__}, {key}": statistics.median(it) for key, it in samples.items()}
     return figures
 

@@ -1,4 +1,4 @@
-"""What CuPy needs in order to be captured by us. Checked on CuPy 14.2.
+"""What CuPy needs in order to be captured by us. Checked on CuPy 14.2 and 14.3.
 
 A few of its modules get a hook, once, at the first capture after they have been imported. On a
 thread with no capture of ours open, each hook does what CuPy did.
@@ -9,6 +9,7 @@ import threading
 from collections.abc import Callable, Iterator
 from functools import partial, wraps
 from operator import attrgetter
+from types import FunctionType
 from typing import Any
 
 from ..errors import CaptureError
@@ -32,6 +33,8 @@ SEEDS = Feature("cupy", "ox.capture is refused", attrgetter("random.RandomState.
 
 class _Thread(threading.local):
     kept: list[object] | None = None  # That of its open capture.
+    outer: object = None  # The stream that was CuPy's current one before that capture.
+    is_rehearsing = False
 
 
 _thread = _Thread()
@@ -43,10 +46,17 @@ class _NotingCache:
     def __init__(self, cache: Any, kept: list[object]) -> None:
         self._cache, self._kept = cache, kept
 
-    def get(self, key: object, default: object = None) -> object:
-        plan = self._cache.get(key, default)
+    def get(self, key: tuple[object, ...], default: object = None) -> object:
+        """CuPy 14.3 ends each key with a stream, and some plans cannot be made in a capture.
+
+        So the graph takes over the plan that a warm-up has left for the stream around it.
+        """
+        plan, outer_key = self._cache.get(key), (*key[:-1], _thread.outer)
+        if plan is None and (plan := self._cache.get(outer_key)) is not None:
+            del self._cache[outer_key]
+            self._cache[key] = plan
         self._kept.append(plan)
-        return plan
+        return default if plan is None else plan
 
     def __setitem__(self, key: object, plan: object) -> None:
         self._kept.append(plan)
@@ -102,16 +112,37 @@ def hook_loaded_modules() -> None:
 
 
 @with_block
-def capturing(kept: list[object]) -> Iterator[None]:
+def capturing(kept: list[object], outer: object) -> Iterator[None]:
     """In the block, this thread's FFT plans and host functions are put in `kept`."""
     hook_loaded_modules()
     try:
-        _thread.kept = kept
+        _thread.kept, _thread.outer = kept, outer
         capture_guard.lift(True)
         yield
     finally:
         capture_guard.lift(False)
-        _thread.kept = None
+        _thread.kept = _thread.outer = None
+
+
+def _unless_rehearsing(choice: Callable[[], bool]) -> bool:
+    return not _thread.is_rehearsing and choice()
+
+
+@with_block
+def rehearsing() -> Iterator[None]:
+    """In the block, this thread's FFTs go the way that they will in a capture.
+
+    CuPy 14.3 otherwise sends them through nvmath, and would come to the capture with no plan.
+    """
+    names = getattr(sys.modules.get("cupy.fft._fft"), "__dict__", {})
+    if type(choice := names.get("_use_nvmath")) is FunctionType:
+        names["_use_nvmath"] = partial(_unless_rehearsing, choice)
+    before = _thread.is_rehearsing
+    try:
+        _thread.is_rehearsing = True
+        yield
+    finally:
+        _thread.is_rehearsing = before
 
 
 class _Keeper:

@@ -297,8 +297,8 @@ def capture(
             with (
                 sending_to(sink),
                 untracked() if stays_untracked else contextlib.nullcontext(),
-                backend.make_current(sink.stream, sink._context._ordinal),
                 backend.capturing_cupy(sink.allocate, sink.kept),
+                backend.make_current(sink.stream, sink._context._ordinal),
                 current_in_torch(sink.stream) if with_torch else contextlib.nullcontext(),
             ):
                 if with_torch:

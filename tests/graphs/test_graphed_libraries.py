@@ -43,6 +43,19 @@ def test_a_mix_of_cupys_calls_and_our_kernels_is_replayed(kind):
     assert step.replays >= CALLS // 2
 
 
+@pytest.mark.parametrize("length", [64, 100, 10007])
+def test_transforms_are_replayed_even_if_their_plans_cannot_be_made_in_a_capture(length):
+    def smooth(u):
+        return cupy.fft.irfft(cupy.fft.rfft(u) * 0.9, length) + 1
+
+    step = ox.graphed(smooth)
+    found = expected = cupy.arange(4 * length, dtype="f4").reshape(4, -1) % 7
+    for _ in range(CALLS):
+        found, expected = step(found), smooth(expected)
+    assert_array_equal(found.get(), expected.get())
+    assert step.replays >= CALLS // 2
+
+
 def on_its_own_stream(x):
     with cupy.cuda.Stream():
         x += 0

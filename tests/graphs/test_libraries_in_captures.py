@@ -71,10 +71,12 @@ def test_cupys_work_on_a_stream_that_is_outside_the_capture_is_refused():
 
 
 def test_a_graph_keeps_its_fft_plans():
+    from cupyx.scipy.fft import fft  # It takes the same plan in a capture and outside one.
+
     x = cupy.asarray(np.random.default_rng(0).random((8, 10007)), "c16")
-    expected = cupy.fft.fft(x).get()
+    expected = fft(x).get()
     with ox.capture(read=x) as graph:
-        y = cupy.fft.fft(x)
+        y = fft(x)
     for length in range(100, 120):
         cupy.fft.fft(cupy.ones(length, "c16"))
     cupy.fft.config.clear_plan_cache()

@@ -216,7 +216,7 @@ class Cuda:
         try:
             self._replaced.allocator = outer  # `allocate` comes back to us, and must not recurse.
             set_thread_allocator(allocate_and_hook)
-            with cupy_capture.capturing(kept):
+            with cupy_capture.capturing(kept, cupy.cuda.get_current_stream()):
                 yield
         finally:
             self._replaced.allocator = None

@@ -9,7 +9,7 @@ import contextlib
 import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import cupy
@@ -133,6 +133,8 @@ class CudaModule:
         self._name = source.filename if source else "the module"
         self._fields = fields.Lister(self._lower_fields)
         self._functions: dict[str, CudaFunction] = {}
+        # The driver's lookup blocks while any thread's launch does, so a launch must not repeat it.
+        self._kernel = cache(self._find_kernel)
 
     def share_variables(self, original: Callable[[], Any]) -> None:
         """Kernels find variables in their own module, so they have to come from that one."""
@@ -187,7 +189,7 @@ class CudaModule:
         assert self._source is not None  # An image has no signatures to complete.
         return lower_fields(self._source, _architecture(self._source), probes)
 
-    def _kernel(self, name: str) -> tuple[str, str]:
+    def _find_kernel(self, name: str) -> tuple[str, str]:
         """The symbol and the expression of the kernel that a user calls `name`."""
         expression = self._expression(name)
         if self._source and expression and expression not in self.signatures:

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from ...compat import torch_private
+from ...compat import cupy_capture, torch_private
 from ...views.view import View
 from .arrays import view_of
 from .changes import Change, Snapshot
@@ -21,6 +21,11 @@ class Call(NamedTuple):
 
     def plainly(self) -> Any:
         return self.function(*self.args, **self.keywords)
+
+    def rehearse(self) -> Any:
+        """A plain call that prepares for the recording."""
+        with cupy_capture.rehearsing():
+            return self.plainly()
 
     def state(self, reach: Reach) -> State:
         """The detailed walk. Its order is that of the quick one, which every call makes."""
@@ -47,7 +52,8 @@ class Watched:
         self._layouts = list(map(_layout, before.views))
         versions = list(map(_version, before.views))
         self._watch = Watch()
-        self.result = self._watch.call(*call)
+        with cupy_capture.rehearsing():
+            self.result = self._watch.call(*call)
         self.ran = self._watch.ran
         # The arrays of whose writes autograd has heard.
         self.bumped = [i for i, it in enumerate(before.views) if _version(it) != versions[i]]

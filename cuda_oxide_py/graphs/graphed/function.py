@@ -88,9 +88,9 @@ class Graphed(Generic[_P, _R]):
         # The entries' keys mean something only with this reach, so the two are replaced together.
         self._known: tuple[Reach, dict[bytes, _Entry]]
         self._known = Reach([(inner.__code__, inner.__globals__)] if is_users else ()), {}
-        self._rest, self._next_rest = 1, _FIRST_REST  # The first call loads kernels and modules.
+        self._rest, self._next_rest = 0, _FIRST_REST
         self._debt = self._failures = 0
-        self._is_method = self._has_warned = False
+        self._is_method = self._has_warned = self._is_warm = False
 
     def __set_name__(self, owner: type, name: str) -> None:
         self._is_method = True
@@ -121,6 +121,9 @@ class Graphed(Generic[_P, _R]):
         if self._rest > 0:
             self._rest -= 1
             return self._function(*args, **keywords)
+        if not self._is_warm:  # The first call loads kernels and modules.
+            self._is_warm = True
+            return Call(self._function, args, keywords).rehearse()  # type: ignore[no-any-return]
         if is_being_recorded() or is_watching():
             return self._function(*args, **keywords)
         with self._lock:  # While one thread records, the state has staging in it.
@@ -146,7 +149,7 @@ class Graphed(Generic[_P, _R]):
             return _Plain(partial(self._watch, call, entry))
         if entry.payoff is None:
             entry.payoff = Payoff()
-            return _Plain(partial(entry.payoff.time_plain, call.plainly))
+            return _Plain(partial(entry.payoff.time_plain, call.rehearse))
         self._record(call, entry, state)
         return _Plain(call.plainly) if entry.replay is None else self._replay(call, entry, state)
 
