@@ -1,7 +1,7 @@
 """One GPU host runtime for SIMT and Tile kernels: ordered, checked, and never waiting on a drop.
 
 The public API is `__all__` here and in `dtypes`, `errors`, `reclaim`, `scheduling`, `testing`,
-`typing`, `unsafe` and `vmm`. The subpackages are private. `docs/architecture.md` describes them.
+`typing`, `unsafe` and `vmm`. The subpackages are private. `docs/development.md` describes them.
 
 pytest imports this file in every run, for the plugin. So the runtime loads only when one of these
 names is first used.

@@ -130,7 +130,7 @@ def batch() -> Iterator[None]:
     Neither end of the block waits for the GPU.
 
     Only our own arrays are grouped, while they are not exported and their `.ptr` has not been read.
-    Work on any other goes at once, since a library could touch it at any moment.
+    Work on any other is sent immediately, since a library could touch it at any moment.
 
     An error of the device in sending a group is raised in the block, by a later call or its end.
     """

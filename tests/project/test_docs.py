@@ -3,6 +3,7 @@
 import re
 import runpy
 import textwrap
+from importlib.util import find_spec
 from urllib.parse import unquote, urlsplit
 
 import pytest
@@ -48,12 +49,13 @@ def test_the_python_blocks_of_a_page_run_from_top_to_bottom(page, tmp_path):
     code = program(page.read_text(), ox.backend() == "cuda")
     if not code:
         pytest.skip("needs a real GPU")
-    if "import torch" in code:
-        pytest.importorskip("torch")
+    if missing := [it for it in ("torch", "jax") if f"import {it}" in code and not find_spec(it)]:
+        pytest.skip(f"needs {missing[0]}")
     script = tmp_path / f"{page.stem}_md.py"  # cuTile reads a kernel's source from its file
     script.write_text(code)
     needs_stand_in = ox.backend() == "sim" and "import cupy" in code
-    python(*("-m", "cuda_oxide_py", "run", "--strict") * needs_stand_in, script, cwd=tmp_path)
+    runner = ("-m", "cuda_oxide_py", "run", "--strict") * needs_stand_in
+    python(*runner, script, cwd=tmp_path, XLA_PYTHON_CLIENT_PREALLOCATE="false")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

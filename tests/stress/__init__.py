@@ -1,1 +1,1 @@
-"""Tools that try to break the runtime. `docs/testing.md` has their commands."""
+"""Tools that try to break the runtime. `docs/development.md` has their commands."""

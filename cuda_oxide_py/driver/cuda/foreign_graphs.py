@@ -4,7 +4,7 @@ That takes two signals. The library's Python object for the graph dies, so there
 replays. And an event that the graph records after all our nodes says that the last one is over.
 
 A CUDA user object would say both. But with driver 580, a graph that has one can crash
-`cuGraphLaunch` and `cuGraphExecDestroy`; docs/testing.md says how to show that.
+`cuGraphLaunch` and `cuGraphExecDestroy`; docs/development.md says how to show that.
 """
 
 import gc
