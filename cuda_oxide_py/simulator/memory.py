@@ -14,6 +14,7 @@ from .arena import PAGE, POISON, SIZE, arena, as_bytes, map_pages
 
 TOTAL_MEMORY = 8 << 30
 PINNED = -1
+_CLOSE_ON_EXEC = 1
 
 _allocations: dict[int, Location] = {}
 _in_use: dict[int, int] = {}
@@ -142,7 +143,9 @@ class VirtualMemory:
 
     def create(self, nbytes: int, device: int) -> int:
         _charge(device, nbytes)
-        file = os.memfd_create("cuda-oxide-py")
+        file = ctypes.CDLL(None).memfd_create(
+            b"cuda-oxide-py", _CLOSE_ON_EXEC
+        )  # Conda's `os` lacks it.
         os.ftruncate(file, 2 * nbytes)
         step = self.granularity(device)
         for offset in range(0, nbytes, step):

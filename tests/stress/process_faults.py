@@ -87,8 +87,9 @@ def _lose_the_device(null_pointer):
                 )
                 event = stream.record()
                 waits = threads.submit(blocked.result), asyncio.ensure_future(awaited)
-                with raising(TimeoutError):  # long enough for the reactor to take the await over
-                    await asyncio.wait_for(asyncio.shield(waits[1]), 0.02)
+                # That is long enough for the reactor to take the await over.
+                done, _ = await asyncio.wait([waits[1]], timeout=0.02)
+                assert not done
             with raising(ox.DeviceError):
                 await asyncio.wait_for(waits[1], 30)
             with raising(ox.DeviceError):

@@ -83,7 +83,7 @@ def test_what_it_lacks_raises_with_the_name_when_it_is_used(cp, statement, name)
 
 
 def test_it_offers_no_name_of_numpy_that_cupy_lacks():
-    real = pytest.importorskip("cupy")
+    real = pytest.importorskip("cupy", minversion="14.3")  # The stand-in has that version's names.
     pairs = [(np, real), (np.fft, real.fft), (np.linalg, real.linalg), (np.random, real.random)]
     absent = {
         theirs.__name__: {name for name in dir(ours) if not hasattr(theirs, name)}

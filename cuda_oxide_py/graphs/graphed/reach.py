@@ -42,6 +42,8 @@ class Reach:
             named.update(code.co_names)
             strings.update([code.co_name, *(it for it in code.co_consts if type(it) is str)])
             variables.setdefault(id(scope), (scope, set()))[1].update(global_names(code))
+        if (logging := sys.modules.get("logging")) and id(vars(logging)) in variables:
+            variables[id(vars(logging))][1].discard("_lock")  # It guards only a cache of levels.
         self.attributes = frozenset(named | strings)
         self.takes_any_attribute = bool(named & _ANY_ATTRIBUTE) or any(
             matches_classes(code) for code, _ in self._ran.values()

@@ -45,7 +45,16 @@ _FORMULAS: dict[np.ufunc, Callable[[Call], Any]] = {
 }
 
 
+def _special_in_double(call: Call) -> Call:
+    """CuPy's special functions widen an integer, which newer versions of SciPy do not."""
+    is_special = call.name.startswith("cupyx.scipy.special.") and call.function.nin == 1
+    if is_special and isinstance(call.first, np.ndarray) and call.first.dtype.kind in "biu":
+        return call.on(call.first.astype(np.float64))
+    return call
+
+
 def run_ufunc(call: Call) -> Any:
+    call = _special_in_double(call)
     ufunc, casting = call.function, call.get(None, "casting", "same_kind")
     if (ufunc not in _FORMULAS and casting != "unsafe") or len(call.args) < ufunc.nin:
         return call.run()

@@ -78,6 +78,14 @@ def _histogram(call: Call) -> Any:
     return call.run()
 
 
+def _unwrap(call: Call) -> Any:
+    """It has its operand's layout, which newer versions of NumPy do not keep."""
+    result = call.run()
+    laid_out = np.empty_like(call.first, result.dtype)
+    laid_out[...] = result
+    return laid_out
+
+
 def _unique_values(call: Call) -> Any:
     """They are sorted, which NumPy no longer promises."""
     return np.sort(call.run())
@@ -99,6 +107,7 @@ _RULES: dict[str, Rule] = {
     "linspace": _linspace,
     "trim_zeros": _trim_zeros,
     "unique_values": _unique_values,
+    "unwrap": _unwrap,
 }
 
 

@@ -89,6 +89,7 @@ _LIMITS: list[tuple[str, Callable[[Call], Any], type[Exception], str]] = [
         TypeError,
         "complex numbers",
     ),
+    ("positive", lambda call: np.result_type(call.first) == np.bool_, TypeError, "bool"),
     ("partition sort", _sorts_with_gaps, NotImplementedError, "an array that is not in C order"),
     (
         "sort_complex",
