@@ -143,9 +143,8 @@ class VirtualMemory:
 
     def create(self, nbytes: int, device: int) -> int:
         _charge(device, nbytes)
-        file = ctypes.CDLL(None).memfd_create(
-            b"cuda-oxide-py", _CLOSE_ON_EXEC
-        )  # Conda's `os` lacks it.
+        # The `os` of conda's Python lacks this call.
+        file: int = ctypes.CDLL(None).memfd_create(b"cuda-oxide-py", _CLOSE_ON_EXEC)
         os.ftruncate(file, 2 * nbytes)
         step = self.granularity(device)
         for offset in range(0, nbytes, step):

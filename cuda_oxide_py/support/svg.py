@@ -10,7 +10,10 @@ from html import escape
 
 CHARACTER = 6.7  # the width of one, at the size below
 _FONT = "font:11px monospace"
-_PALETTE = ("#4c8dd9", "#e8912d", "#4aa564", "#d95f76", "#9673d3", "#2fb0b5", "#b59f2b", "#a0785a")
+_PALETTE = (
+    *("#4c8dd9", "#e8912d", "#4aa564", "#d95f76", "#9673d3", "#2fb0b5", "#b59f2b", "#a0785a"),
+    *("#d46fc9", "#7f8c9b", "#8fbf3f", "#c9452e"),
+)
 
 
 def colours(names: Iterable[str]) -> dict[str, str]:

@@ -75,7 +75,7 @@ def main(argv: list[str] | None = None) -> int:
         if options.command == "new":
             return _new(options.name, options.asynchronous)
         if options.command == "doctor":
-            return examine(_DATA / "project" / "kernels.py")
+            return examine()
         runpy.run_path(str(_DATA / "demo.py"), run_name="__main__")
         return 0
     except OxideError as error:

@@ -2,13 +2,11 @@
 
 import os
 import platform
-import runpy
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from importlib import metadata
 from importlib.util import find_spec
-from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,6 +19,8 @@ from ..driver.cuda.machine import GREEN_DRIVER, OLDEST_CUPY, Machine, release, s
 from ..driver.cuda.start import open_driver
 from ..errors import CompileError, DeviceError
 from ..interop import dlpack
+from ..launch.simt.kernel import RawKernel
+from ..launch.tile.kernel import TileKernel
 from ..order.context import current_context
 from ..simulator.simt import toolchain
 from ..storage.creation import asarray
@@ -173,13 +173,25 @@ def _add_one_in_cupy(x: Tensor) -> None:
     exported += 1
 
 
-def _check_running(
-    kernels_file: Path, machine: Machine | None, wants_tiles: bool
-) -> Iterator[Finding]:
+def _double_in_simt(x: Tensor) -> None:
+    code = 'extern "C" __global__ void twice(float* x) { x[threadIdx.x] *= 2; }'
+    RawKernel(code, "twice")((1,), (256,), (x,))
+
+
+def _square_in_tile(x: Tensor) -> None:
+    import cuda.tile as ct
+
+    def square(x: Any) -> None:
+        tile = ct.load(x, (0,), (256,))
+        ct.store(x, (0,), tile * tile)
+
+    TileKernel(ct.kernel(square))((1,), (x,))
+
+
+def _check_running(machine: Machine | None, wants_tiles: bool) -> Iterator[Finding]:
     try:
         with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
             device = current_context().device
-        kernels = runpy.run_path(str(kernels_file))
     except Exception as error:
         yield Finding("Backend", "did not start", str(error))
         return
@@ -191,9 +203,8 @@ def _check_running(
     else:
         for_simt, for_tile = _INSTALL_GCC, "reinstall cuda-tile"
         yield _note("CuPy code", _NEEDS_THE_PATCH)
-    scale, square = kernels["scale"], kernels["square"]
-    yield _trial("SIMT kernel", lambda x: scale((1,), (256,), (x, 2.0, 256)), 6, for_simt)
-    tile = _trial("Tile kernel", lambda x: square((1,), (x, x, 256)), 9, for_tile)
+    yield _trial("SIMT kernel", _double_in_simt, 6, for_simt)
+    tile = _trial("Tile kernel", _square_in_tile, 9, for_tile)
     yield _note(tile.subject, "cannot run; see above") if tile.fix and not wants_tiles else tile
 
 
@@ -213,7 +224,7 @@ def _check_nvrtc(machine: Machine | None) -> Finding:
         return _note("NVRTC", f"not installed, so `const` decides what is read; {_install('cu13')}")
 
 
-def _findings(kernels_file: Path) -> Iterator[Finding]:
+def _findings() -> Iterator[Finding]:
     versions = {
         name: found.version
         for name in (*_CUPY, *_TILE_COMPILER, _RUNTIME_13, "cuda-bindings", "cuda-tile")
@@ -227,13 +238,13 @@ def _findings(kernels_file: Path) -> Iterator[Finding]:
     yield from (tile, compiler, _check_host_compiler(is_needed=machine is None))
     yield from (_check_nvrtc(machine), _check_cache())
     wants_tiles = not (tile.is_note or (machine and compiler.is_note))
-    yield from _check_running(kernels_file, machine, wants_tiles)
+    yield from _check_running(machine, wants_tiles)
 
 
-def examine(kernels_file: Path) -> int:
-    """Print the findings, trying the kernels of a new project. Returns the exit status."""
+def examine() -> int:
+    """Print the findings. Returns the exit status."""
     healthy = True
-    for finding in _findings(kernels_file):
+    for finding in _findings():
         print(f"{finding.verdict:4}  {finding.subject:14} {finding.text}", flush=True)
         if finding.fix:
             print(f"{'':6}{'fix':14} {finding.fix}")

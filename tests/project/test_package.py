@@ -197,5 +197,9 @@ print(x.item())
 try:
     ox.TileKernel(cuda.tile.kernel(lambda x: None))
 except ox.CompileError as error:
-    print(error)"""
-    assert python("-c", code).startswith("7\nTile kernels need cuda-tile 1.9, and 2.0.0")
+    print(error)
+from cuda_oxide_py.tools.doctor import _check_running
+print({each.subject: each.verdict for each in _check_running(None, wants_tiles=False)})"""
+    output = python("-c", code)
+    assert output.startswith("7\nTile kernels need cuda-tile 1.9, and 2.0.0")
+    assert "'SIMT kernel': 'ok', 'Tile kernel': 'note'" in output
