@@ -19,7 +19,6 @@ GROUPS = {
     "graph_memory": "graphed.memory",
     "with_cupy": "changed_import.with_cupy",
     "with_torch": "changed_import.with_torch",
-    "traced": "changed_import.traced",
     "calls": "host.calls",
     "finished": "below_driver.finished_calls",
     "slow_kernels": "below_driver.slow_kernels",
@@ -60,6 +59,7 @@ GROUPS = {
     "solvers": "programs.solvers",
     "decode": "decode.run",
     "gpu_checks": "gpu_checks.run",
+    "traced": "changed_import.traced",  # It comes late, because CUPTI stays in the process.
     "checks": "checks.run",
 }
 

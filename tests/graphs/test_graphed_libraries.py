@@ -6,6 +6,7 @@ from kernels import N, ramp
 from numpy.testing import assert_array_equal
 
 import cuda_oxide_py as ox
+from cuda_oxide_py.compat.cupy_capture import rehearsing
 
 cupy = pytest.importorskip("cupy")
 pytestmark = [
@@ -13,6 +14,12 @@ pytestmark = [
     pytest.mark.filterwarnings("error::cuda_oxide_py.PerformanceWarning"),
 ]
 CALLS = 12
+
+
+def with_a_captures_ffts(function, *args):
+    """CuPy 14.3 has other kernels for an FFT outside a capture, whose last bits differ."""
+    with rehearsing():
+        return function(*args)
 
 
 class Mixed:
@@ -36,7 +43,7 @@ class Mixed:
 def test_a_mix_of_cupys_calls_and_our_kernels_is_replayed(kind):
     ours, theirs = Mixed(kind), Mixed(kind)
     step = ox.graphed(ours.step)
-    for found, expected in [(step(), theirs.step()) for _ in range(CALLS)]:
+    for found, expected in [(step(), with_a_captures_ffts(theirs.step)) for _ in range(CALLS)]:
         for a, b in zip(found, expected, strict=True):
             assert (a.shape, a.strides) == (b.shape, b.strides)
             assert_array_equal(a.get(), b.get())
@@ -51,7 +58,7 @@ def test_transforms_are_replayed_even_if_their_plans_cannot_be_made_in_a_capture
     step = ox.graphed(smooth)
     found = expected = cupy.arange(4 * length, dtype="f4").reshape(4, -1) % 7
     for _ in range(CALLS):
-        found, expected = step(found), smooth(expected)
+        found, expected = step(found), with_a_captures_ffts(smooth, expected)
     assert_array_equal(found.get(), expected.get())
     assert step.replays >= CALLS // 2
 

@@ -30,6 +30,7 @@ RECORDING, TEMPORARIES = "graphs/recording.pyx", "graphs/temporaries.py"
 PINNED, BORROW, TRANSFER = "storage/pinned.py", "storage/borrow.py", "storage/transfer.py"
 FOREIGN, REGION = "submit/foreign_capture.py", "order/region.pyx"
 BATCH, GROUP = "graphs/batch.pyx", "graphs/group.pyx"
+GRAPHED, CALL = "graphs/graphed/function.py", "graphs/graphed/call.py"
 CONFLICT = "later == WRITE or later != earlier"
 
 MUTANTS = [
@@ -562,5 +563,21 @@ MUTANTS = [
         SHARING,
         "if queues.closed or enqueuing()[0]:",
         "if True:",
+    ),
+    # ox.graphed, and forks
+    Mutant("a replay ignores where arrays are", GRAPHED, " and entry.replay.fits(state)", ""),
+    Mutant("a replay copies an aliased array", GRAPHED, "replay.has_hidden_alias(state)", "False"),
+    Mutant(
+        "a function that counts is replayed",
+        CALL,
+        "after.all_but_arrays != before.all_but_arrays",
+        "False",
+    ),
+    Mutant("an impure function is replayed", CALL, "self._watch.complaint is not None", "False"),
+    Mutant(
+        "a fork's work is not followed",
+        "graphs/forks.py",
+        "self._recorder.link(stream.ptr, self._stream.ptr)",
+        "pass",
     ),
 ]
