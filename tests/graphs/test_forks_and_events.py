@@ -6,6 +6,7 @@ from numpy.testing import assert_array_equal
 
 import cuda_oxide_py as ox
 from cuda_oxide_py.backends import active
+from cuda_oxide_py.driver.walk import contiguous_copy
 from cuda_oxide_py.submit.stream import as_stream
 from cuda_oxide_py.testing import hold
 
@@ -86,6 +87,20 @@ def test_a_fork_keeps_its_order_with_our_nodes(simt, named):
     for salt in 5, 9:
         library.host_work(expected, salt)
     assert_array_equal(y.to_host(), expected)
+
+
+def test_our_node_follows_work_that_went_straight_onto_a_fork(simt):
+    x, y, side = settled(ramp()), settled(0 * ramp()), ox.Stream()
+    copy = contiguous_copy(y.ptr, x.ptr, x.nbytes)
+    with ox.capture(read=x) as graph:
+        main = as_stream(active().current_stream(0))
+        side.wait(main)
+        copy(side.ptr)
+        simt.affine(y, 2, 0, stream=side)
+        main.wait(side)
+    assert [node.kind for node in graph.nodes] == ["foreign", "launch"] and graph.edges == [(0, 1)]
+    graph.launch()
+    assert_array_equal(y.to_host(), 2 * ramp())
 
 
 def test_a_launch_under_a_stream_that_is_outside_the_capture_is_refused(simt, streams):

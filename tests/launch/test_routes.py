@@ -146,6 +146,19 @@ def test_a_graph_is_not_reused_on_another_stream_while_its_replay_is_pending(str
         assert log.to_host() == 203
 
 
+@pytest.mark.sim
+def test_two_busy_streams_launch_different_graphs(streams, monkeypatch):
+    """The simulator's replays never wait for each other, so the test above cannot fail there."""
+    nothing, engine, launched = module.get_function("nothing"), active().engine, []
+    launch = engine.launch_graph
+    monkeypatch.setattr(engine, "launch_graph", lambda *it: launched.append(it[0]) or launch(*it))
+    with hold(streams[0]):
+        nothing((1,), (1,), (), stream=streams[0])
+        graph_cache.forget_graphs()
+        nothing((1,), (1,), (), stream=streams[1])
+    assert len(set(launched)) == 2
+
+
 def test_a_reused_graph_takes_a_kernel_with_a_large_stack():
     deep = ox.RawKernel(
         """extern "C" __global__ void deep(int* x) {
