@@ -576,7 +576,7 @@ MUTANTS = [
     Mutant("an impure function is replayed", CALL, "self._watch.complaint is not None", "False"),
     Mutant(
         "a fork's work is not followed",
-        "graphs/forks.py",
+        "graphs/forks.pyx",
         "self._recorder.link(stream.ptr, self._stream.ptr)",
         "pass",
     ),

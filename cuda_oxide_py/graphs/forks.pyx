@@ -5,25 +5,32 @@ capture's own stream. So before one that is asked for on a fork, the capture tak
 has gained, as it does any work that it cannot see. Afterwards the fork follows that node.
 """
 
+cimport cython
+
+from ..submit.placement cimport Library
+from ..submit.stream cimport is_capturing, timeline_of
+
 from ..driver.interface import PER_THREAD_STREAM, Recorder
 from ..errors import CaptureError
 from ..submit.placement import Library
-from ..submit.stream import Stream, is_capturing
+from ..submit.stream import Stream
 
 
-class Forks:
+@cython.final
+cdef class Forks:
     """The caller holds the capture's lock, and has made its context current."""
+
+    cdef object _recorder, _stream
+    cdef dict _libraries
+    cdef dict _frontiers  # Where each fork was when we last looked.
 
     def __init__(self, recorder: Recorder, stream: Stream, libraries: dict[str, Library]) -> None:
         self._recorder, self._stream, self._libraries = recorder, stream, libraries
-        self._frontiers: dict[Stream, frozenset[int]] = {}  # Where each was when we last looked.
+        self._frontiers = {}
 
-    def __bool__(self) -> bool:
-        return bool(self._frontiers)
-
-    def current(self, name: str, what: str) -> Stream:
+    cpdef current(self, str name, str what):  # type: (...) -> Stream
         """A library's current stream, which has to be in the capture."""
-        stream = self._libraries[name].current(self._stream.context._primary)
+        stream = (<Library>self._libraries[name]).current(self._stream.context._primary)
         if stream is not self._stream and not self._is_fork(stream):
             raise CaptureError(
                 f"{what}: {name}'s current stream is outside the capture, so its work would run "
@@ -32,15 +39,14 @@ class Forks:
             )
         return stream
 
-    def involved(self, named: Stream | None, what: str) -> list[Stream]:
+    def involved(self, named: Stream | None, str what) -> list[Stream]:
         """The forks that a call is made on: the stream that it names, and the libraries' own."""
-        streams = [named, *(self.current(name, what) for name in self._libraries)]
+        streams = [named] + [self.current(name, what) for name in self._libraries]
         return [each for each in streams if each is not None and self._is_fork(each)]
 
-    def _is_fork(self, stream: Stream) -> bool:
-        timeline = stream._timeline
-        is_other = stream is not self._stream and timeline.raw > PER_THREAD_STREAM
-        return is_other and is_capturing(timeline)
+    cdef bint _is_fork(self, object stream) except -1:
+        is_other = stream is not self._stream and stream._timeline.raw > PER_THREAD_STREAM
+        return is_other and is_capturing(timeline_of(stream))
 
     def take_in(self, stream: Stream) -> bool:
         """Have the capture follow a stream's work so far. False if that is outside the capture."""
