@@ -242,6 +242,20 @@ def test_ending_a_borrow_makes_the_producers_stream_wait(kind, streams, produce,
     assert_array_equal(seen.to_host(), np.repeat([1, 2], 64))
 
 
+@pytest.mark.parametrize("borrow", [ox.borrow, ox.borrow_mut])
+def test_a_borrow_follows_what_the_producer_has_enqueued_since_the_import(kind, streams, borrow):
+    theirs, ours, *_ = streams
+    memory, seen = settled(ramp()), settled(ramp())
+    imported = ox.asarray(Interface(memory, theirs))
+    with hold(theirs):
+        with untracked():
+            kind.affine(memory, 2, 0, stream=theirs)
+        with borrow(imported) as mine:
+            kind.copy(mine, seen, stream=ours)
+        assert not ours.query()
+    assert_array_equal(seen.to_host(), 2 * ramp())
+
+
 def test_a_dlpack_producer_is_always_told_a_stream_that_it_accepts(kind, streams, produce):
     """Case 16."""
     producer = produce(settled(ramp()))

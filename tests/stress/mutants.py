@@ -289,8 +289,8 @@ MUTANTS = [
     Mutant(
         "a proxy joins other threads' streams",
         HANDSHAKE,
-        "<size_t>timeline_of(stream).handle ==",
-        "<size_t>theirs.handle ==",
+        "is_legacy(stream)",
+        "<size_t>theirs.handle == LEGACY",
     ),
     Mutant(
         "every stream counts as blocking",
