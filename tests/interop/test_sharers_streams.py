@@ -115,6 +115,18 @@ def test_a_librarys_array_is_ready_on_its_current_stream_and_no_earlier_one(kind
         assert finishes(streams[3])
 
 
+def test_lending_a_librarys_array_orders_that_one_with_the_consumer_and_no_other(kind, streams):
+    lent, other, output = ox.asarray(owned()), owned(), settled(ramp())
+    capsule = lent.__dlpack__(stream=streams[0].ptr)
+    ox.synchronize()
+    with hold(streams[0]), active().make_current(streams[1], 0):
+        kind.copy(other, output)
+        assert finishes(streams[1])
+        kind.copy(output, lent)
+        assert not streams[1].query()
+    del capsule
+
+
 def test_our_own_conflicting_uses_are_ordered_under_any_current_streams(kind, streams):
     (a, b, c, _), x = streams, owned()
     ox.synchronize()
