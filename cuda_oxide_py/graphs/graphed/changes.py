@@ -3,6 +3,7 @@
 import copy
 from collections import deque
 from collections.abc import Callable, Iterator
+from operator import setitem
 from types import CellType, MemberDescriptorType
 from typing import Any, NamedTuple
 
@@ -149,7 +150,7 @@ class Script:
         if target is not None:
             self.add(lambda values: put(values[target], key, values[value]))
         elif (owner := self._owners.get(id(holder))) is not None:
-            self.add(lambda values: put(vars(values[owner]), key, values[value]))
+            self.add(lambda values: setitem(vars(values[owner]), key, values[value]))
         else:
             self.add(lambda values: put(holder, key, values[value]))
 

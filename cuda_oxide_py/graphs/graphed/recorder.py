@@ -5,6 +5,7 @@ by staging while it is recorded, and a replay copies them there.
 """
 
 from collections.abc import Collection
+from operator import itemgetter
 from typing import Any
 
 from ...interop import libraries
@@ -120,8 +121,7 @@ class _Recorder:
                 script.alias(array, _derive(script, state, array, view))
         for change in changes:
             script.rebind(change)
-        index = script.index_of(result)
-        script.add(lambda values: values[index])
+        script.add(itemgetter(script.index_of(result)))
         self._replay.steps = script.steps
         return moves
 
