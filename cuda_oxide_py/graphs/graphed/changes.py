@@ -150,7 +150,7 @@ class Script:
         if target is not None:
             self.add(lambda values: put(values[target], key, values[value]))
         elif (owner := self._owners.get(id(holder))) is not None:
-            self.add(lambda values: setitem(vars(values[owner]), key, values[value]))
+            self.add(lambda values: setitem(values[owner].__dict__, key, values[value]))
         else:
             self.add(lambda values: put(holder, key, values[value]))
 
