@@ -21,6 +21,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ..memory.accesses import Accesses
+from ..memory.block import Block
 from ..order.context import Context
 from ..order.deferred import run_own_releases
 from ..order.history import Mode
@@ -53,6 +54,10 @@ class Temporary:
     def is_dropped(self) -> bool:
         """Whether no array is left. The two references are ours and the argument."""
         return sys.getrefcount(self.storage) == 2
+
+    def is_aliased_by(self, block: Block) -> bool:
+        """Whether a block is CuPy's name for it. Its allocation was a write to all of it then."""
+        return self.arena is not None and block is not self.storage._block
 
     def may_be_overwritten(self) -> bool:
         accesses = _live_accesses(self.storage).items()

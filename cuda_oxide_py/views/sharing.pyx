@@ -26,7 +26,7 @@ from ..order.region cimport Region, covers
 from ..order.scope cimport current_scope
 from ..submit.hand_over cimport hand_over
 from ..submit.placement cimport Library, is_settled
-from ..submit.sink cimport current_sink
+from ..submit.sink cimport current_sink, recording_stream
 from ..submit.stream cimport reachable
 from ..submit.unsent cimport expose
 from ..memory.block cimport Origin
@@ -136,7 +136,9 @@ def share_with_alias(Block block not None, storage: object, Block alias not None
     Whatever uses the alias must hold the result, since that keeps the sharers from being replaced.
     """
     cdef Export export = joined(block, storage, (alias.library,))
-    block.see(alias.library.current(alias.context))
+    stream = alias.library.current(alias.context)
+    if stream is not recording_stream(current_sink()):  # No work ever runs on that one.
+        block.see(stream)
     alias.sharers = block.sharers
     return export
 

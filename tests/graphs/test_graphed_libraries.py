@@ -48,6 +48,9 @@ def test_a_mix_of_cupys_calls_and_our_kernels_is_replayed(kind):
             assert (a.shape, a.strides) == (b.shape, b.strides)
             assert_array_equal(a.get(), b.get())
     assert step.replays >= CALLS // 2
+    with ox.trace() as trace:
+        step()
+    assert [each.kind for each in trace.submissions] == ["replay"] and not trace.waits
 
 
 @pytest.mark.parametrize("length", [64, 100, 10007])

@@ -46,6 +46,17 @@ def test_cupys_own_fork_keeps_its_order(simt):
     assert_array_equal(x.get(), 2 * (ramp() + 21) + 1)
 
 
+def test_a_replay_on_cupys_stream_waits_for_no_other(simt):
+    x = cupy.asarray(ramp())
+    with ox.capture(read=x) as graph:
+        y = x + 1
+        simt.affine(y, 2, 0)
+    with ox.trace() as trace:
+        graph.launch()
+    assert not trace.waits
+    assert_array_equal(y.get(), 2 * (ramp() + 1))
+
+
 def test_pytorchs_own_fork_keeps_its_order_and_its_memory(simt, torch):
     x, side = torch.zeros(N, device="cuda"), torch.cuda.Stream()
     with ox.capture() as graph:

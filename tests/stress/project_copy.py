@@ -13,10 +13,12 @@ from pathlib import Path
 ROOT = Path(__file__).parents[2]
 PACKAGE = "cuda_oxide_py"
 
-# These test the compilers, the simulator's kernels, the tools, or the source as text.
+# These test the compilers, the simulator's kernels, the tools, or the source as text. The tests
+# of the PTX analysis stay in, since the order of launches rests on that.
 _ELSEWHERE = (
-    "compiler driver simulator project released launch/test_against_peers.py "
-    "stress/test_mutants.py tools"
+    "driver simulator project released launch/test_against_peers.py stress/test_mutants.py tools "
+    "compiler/test_build.py compiler/test_headers.py compiler/test_signature.py "
+    "compiler/test_tile_compiler.py compiler/test_bounds.py"
 )
 NOT_ABOUT_THE_RUNTIME = [f"--ignore=tests/{name}" for name in _ELSEWHERE.split()]
 

@@ -17,6 +17,7 @@ from ...submit.sink import current_recorder
 from ...views.view import View
 from ..capture import Capture, capture
 from ..graph import Graph
+from ..temporaries import Temporary
 from .arrays import copy_of, deriver, empty_like, family, view_of
 from .call import Call, Conduct, Watched
 from .changes import Change, Script, Snapshot, replaced
@@ -158,7 +159,8 @@ class _Recorder:
         own = graph._accesses.select(
             [
                 not any(start <= region["start"] and region["end"] <= end for start, end in fixed)
-                for _, _, region, _ in graph._accesses.listed()
+                and not (isinstance(kept, Temporary) and kept.is_aliased_by(block))
+                for block, kept, region, _ in graph._accesses.listed()
             ]
         )
         own.tensors = None

@@ -14,7 +14,7 @@ from libc.stdint cimport uint64_t
 
 from ...driver.walk cimport MOST_MOVES, Move, moves_launch
 from ...driver.work cimport KernelLaunch, Work
-from ...interop.library_arrays cimport library_view
+from ...interop.library_arrays cimport Contiguous, library_view, read_contiguous
 from ...memory.accesses cimport Accesses, append
 from ...order.context cimport Context
 from ...order.history cimport READ, WRITE, Mode
@@ -151,14 +151,23 @@ cdef int add_inputs(Replay self, State state, Accesses accesses) except -1:
     return 0
 
 
+cdef uint64_t add_new(Accesses accesses, object array) except 0:
+    """Add a write to a new array, and give its address. One of CuPy's needs no view for that."""
+    cdef Contiguous found
+    block = read_contiguous(array, &found, False)
+    if block is not None:
+        append(accesses, &found.region, WRITE, <PyObject*>block, found.base, NULL)
+        return found.region.start
+    cdef View view = array if isinstance(array, View) else library_view(array, False)
+    add_view(accesses, view, WRITE)
+    return view._address
+
+
 cdef int add_outputs(Replay self, list values, Accesses accesses) except -1:
-    cdef View view
     for index, output in enumerate(self.outputs):
         allocate, lead, members = <tuple>output
         array = allocate()
-        view = array if isinstance(array, View) else library_view(array, False)
-        add_view(accesses, view, WRITE)
-        self.after.at(index).target = view._address + <uint64_t>lead
+        self.after.at(index).target = add_new(accesses, array) + <uint64_t>lead
         for derive in <list>members:
             values.append(array if derive is None else derive(array))
     return 0
@@ -177,5 +186,6 @@ cdef int add_own(Replay self, State state, Submission submission) except -1:
         accesses.tensors = [(<View>state.views[each])._autograd for each in self.bumped]
         accesses.tensors = [each for each in accesses.tensors if each is not None]
     for stream in state.streams + self.met:
-        submission.meet(stream)
+        if stream is not submission.choose_stream():
+            submission.meet(stream)
     return 0
