@@ -48,6 +48,8 @@ def no_loading_under_a_hold():
     """On a GPU a load would wait out the hold. Fail at once instead, on both backends."""
     backend, open_holds = backends.active(), []
     hold = backend.hold
+    with ox.trace():  # The first one loads CUPTI.
+        pass
 
     def counted_hold(stream):
         end = hold(stream)

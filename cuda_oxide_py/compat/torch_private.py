@@ -4,7 +4,6 @@ The public ways to the same facts each cost more than a launch, or do not exist.
 once the user has imported PyTorch, unless they say that they look for it.
 """
 
-import ctypes
 import sys
 from collections.abc import Callable, Iterator
 from functools import cache, partial
@@ -16,6 +15,7 @@ from typing import Any, TypeVar
 
 from ..errors import CaptureError
 from .feature import Feature
+from .references import add_reference
 
 # The attribute of `torch.cuda` that says if it has started. The public function is Python.
 STARTED = "_initialized"
@@ -170,7 +170,9 @@ def _snapshot_of(pool: tuple[int, int]) -> Any:
     """PyTorch 2.11 drops a reference to each of the two numbers, which it does not own.
 
     Python never frees a number below 257, so only a process that has made more pools would crash.
+    It is given `True` in the same way, which Python 3.11 could free too.
     """
+    add_reference(True)
     spare = list(pool)  # These references keep the numbers alive until the lost ones are restored.
     counts = [*map(sys.getrefcount, spare)]
     try:
@@ -178,7 +180,7 @@ def _snapshot_of(pool: tuple[int, int]) -> Any:
     finally:
         for index, count in enumerate([*map(sys.getrefcount, spare)]):
             if count < counts[index]:
-                ctypes.pythonapi.Py_IncRef(ctypes.c_void_p(id(spare[index])))
+                add_reference(spare[index])
 
 
 class PrivatePool:

@@ -58,14 +58,17 @@ def test_a_capture_of_pytorchs_work_is_refused_without_its_pools():
 def test_a_pools_numbers_keep_their_references_whether_or_not_a_snapshot_drops_some(drops):
     code = f"""
 import ctypes
+ctypes.pythonapi.Py_IncRef.argtypes = [ctypes.py_object]  # Other libraries leave it so.
 def snapshot(pool):
-    for address in map(id, pool) if {drops} else ():
+    for address in map(id, [*pool, True]) if {drops} else ():
         ctypes.pythonapi.Py_DecRef(ctypes.c_void_p(address))
 torch.cuda.memory_snapshot, pool = snapshot, tuple(range(100_000, 100_002))
 before = [*map(sys.getrefcount, pool)]
 for _ in range(3):
     torch_private._snapshot_of(pool)
     others = list(range(200_000, 200_100))  # They would take the place of a freed number.
+for _ in range(20_000):
+    torch_private._snapshot_of(pool)
 print(pool, [*map(sys.getrefcount, pool)] == before)"""
     assert run(code) == "(100000, 100001) True"
 

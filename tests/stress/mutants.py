@@ -260,7 +260,7 @@ MUTANTS = [
     Mutant(
         "an alias's first stream is lost",
         SHARING,
-        "block.see(alias.library.current(alias.context))",
+        "block.see(stream)",
         "pass",
     ),
     Mutant(

@@ -1,10 +1,10 @@
 """The driver's results as values or errors, and its objects at the end of the process."""
 
-import ctypes
 from typing import Any
 
 from cuda.bindings import driver
 
+from ...compat.references import add_reference
 from .. import table
 
 
@@ -17,7 +17,7 @@ def check(result: tuple[Any, ...]) -> Any:
 
 def keep_past_exit(*things: object) -> None:
     """CuPy's destructors call the driver, which waits, and after a fault or a fork they raise."""
-    ctypes.pythonapi.Py_IncRef(ctypes.py_object(things))
+    add_reference(things)
 
 
 def describe(status: int) -> str:
