@@ -455,7 +455,7 @@ MUTANTS = [
     ),
     Mutant("a batch forgets a refusal", GROUP, "self.batch.failure = error", "pass"),
     Mutant(
-        "a node keeps its old arguments",
+        "a node takes any arguments for its last",
         "driver/work.pyx",
         "        memcmp(launch.words, last.words, nbytes)\n        or ",
         "        ",
