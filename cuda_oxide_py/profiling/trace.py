@@ -75,11 +75,13 @@ class Trace:
             times |= _on_host_clock(entries)
         return times
 
-    def _others(self, entries: list[TracedSubmission]) -> list[Activity] | None:
-        """A launch that is over and that CUPTI has not told of means that it was taken from us."""
+    def _others(self, entries: list[TracedSubmission], is_over: bool) -> list[Activity] | None:
+        """A launch that is over and that CUPTI has not told of means that it was taken from us.
+
+        `is_over` says whether all the entries had finished before CUPTI was last asked.
+        """
         ours = [(each, each._clock) for each in entries if isinstance(each._clock, Calls)]
         launches = [clock for each, clock in ours if each.kind == "launch"]
-        is_over = all(each._finished() for each in entries)
         if self._profile is None or (is_over and not all(each.activities() for each in launches)):
             return None
         for entry, clock in ours:
@@ -102,7 +104,8 @@ class Trace:
             finished = [entry for entry in entries if entry._finished()]
             if self._profile is not None:
                 self._profile.update()
-            on_host, others = self._host_times(finished), self._others(entries)
+            on_host = self._host_times(finished)
+            others = self._others(entries, is_over=len(finished) == len(entries))
         starts = [*(start for start, _ in on_host.values()), *(it.start_ms for it in others or ())]
         zero = min(starts, default=0)
         times = {entry: (start - zero, end - zero) for entry, (start, end) in on_host.items()}

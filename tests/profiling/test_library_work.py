@@ -1,6 +1,7 @@
 """Other libraries' kernels and copies in a trace."""
 
 import json
+from types import SimpleNamespace
 
 import pytest
 from kernels import N, ramp
@@ -8,7 +9,9 @@ from programs import ROOT, python
 from test_trace import Page
 
 import cuda_oxide_py as ox
+from cuda_oxide_py.backends import active
 from cuda_oxide_py.profiling.kernel_names import readable
+from cuda_oxide_py.testing import hold
 
 
 @pytest.mark.parametrize(
@@ -27,6 +30,23 @@ from cuda_oxide_py.profiling.kernel_names import readable
 )
 def test_a_symbol_has_a_short_name(symbol, name):
     assert readable(symbol) == name
+
+
+@pytest.mark.sim
+def test_a_launch_that_ends_while_a_trace_is_read_is_not_taken_for_a_lost_record(simt, monkeypatch):
+    """The stand-in for CUPTI tells of nothing, and the launch ends just after it has been asked."""
+    cupti = SimpleNamespace(
+        calls_of=lambda work, stream: work(stream) or (1,),
+        stream_id=lambda _: None,
+        finished=lambda: ox.synchronize() or [],
+        close=lambda: None,
+    )
+    monkeypatch.setattr(active(), "watch_activities", lambda: cupti)
+    x = ox.asarray(ramp())
+    with hold(stream := ox.Stream()), ox.trace() as trace:
+        simt.affine(x, 2, 0, stream=stream)
+    assert trace.library_work() == []
+    assert trace.library_work() is None  # This time it was over before, so its record is lost.
 
 
 @pytest.mark.gpu
