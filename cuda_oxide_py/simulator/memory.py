@@ -144,7 +144,9 @@ class VirtualMemory:
     def create(self, nbytes: int, device: int) -> int:
         _charge(device, nbytes)
         # The `os` of conda's Python lacks this call.
-        file: int = ctypes.CDLL(None).memfd_create(b"cuda-oxide-py", _CLOSE_ON_EXEC)
+        file: int = ctypes.CDLL(None, use_errno=True).memfd_create(b"cuda-oxide-py", _CLOSE_ON_EXEC)
+        if file < 0:
+            raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
         os.ftruncate(file, 2 * nbytes)
         step = self.granularity(device)
         for offset in range(0, nbytes, step):
