@@ -127,7 +127,7 @@ def test_other_libraries_private_names_are_in_one_module_each():
     assert files_matching(r"cuda\.core(\.| import )_(?!_)") == {"compat.cuda_core"}
     private = r"""(?<![\w.])_?{0}(\(\)|"\])?(\.\w+)*(\._[A-Za-z]| import _)"""
     assert files_matching(private.format("torch")) == {"compat.torch_private"}
-    assert files_matching(private.format("cupy")) <= {"compat.cupy_private", "compat.cupy_capture"}
+    assert files_matching(private.format("cupy")) == {"compat.cupy_private", "compat.cupy_capture"}
 
 
 def test_cpythons_private_names_are_in_one_file():
